@@ -1,0 +1,37 @@
+cmake_minimum_required(VERSION 3.25)
+
+include(cmake/FindCompiler.cmake)
+project(cudalab VERSION 0.1.0 DESCRIPTION "A command-line CUDA explorer" LANGUAGES CXX CUDA)
+
+option(CUDALAB_TESTS "Build the tests" ON)
+option(CUDALAB_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(CUDAToolkit 12.4 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Threads REQUIRED)
+
+include(GNUInstallDirs)
+include(cmake/Architectures.cmake)
+include(cmake/Layers.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(cmd)
+add_subdirectory(app)
+
+if(CUDALAB_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

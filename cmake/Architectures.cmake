@@ -1,0 +1,12 @@
+# The GPUs that the CUB baselines are built for. All other kernels are compiled at run time.
+set(architectures 75-real 80-real 86-real 89-real)
+if(CUDAToolkit_VERSION VERSION_LESS 13)
+  list(PREPEND architectures 70-real)
+endif()
+if(CUDAToolkit_VERSION VERSION_LESS 12.8)
+  list(APPEND architectures 90)
+else()
+  list(APPEND architectures 90 100-real 120-real)
+endif()
+set(CUDALAB_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures of the CUB baselines")
+set(CMAKE_CUDA_ARCHITECTURES "${CUDALAB_ARCHITECTURES}")

@@ -1,0 +1,31 @@
+// The part that all experiments' subcommands share: common flags, the run and the exit code.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "cmd/command.hpp"
+#include "harness/experiment.hpp"
+
+namespace cudalab {
+
+struct ExperimentCommand {
+  Experiment experiment;
+  Group group = Group::ladders;
+  std::string summary;
+  std::vector<Example> examples;
+
+  // For options that are not flags of the sweep, such as a second file to write.
+  std::vector<Option> options;
+  std::function<void(const Arguments&, Experiment&)> adapt;     // before anything runs
+  std::function<void(const Arguments&, const Report&)> finish;  // after the report is delivered
+};
+
+Command to_command(ExperimentCommand definition);
+
+// The options for some flags, and the texts that the user gave them.
+std::vector<Option> flag_options(const std::vector<Flag>& flags);
+std::map<std::string, std::string> flag_texts(const std::vector<Flag>& flags, const Arguments& arguments);
+
+}  // namespace cudalab

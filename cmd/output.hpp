@@ -1,0 +1,40 @@
+// Where a report goes: --format for stdout and -o for a file.
+#pragma once
+
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cmd/command.hpp"
+#include "core/report.hpp"
+#include "render/render.hpp"
+
+namespace cudalab {
+
+std::vector<Option> output_options();
+
+class Output {
+ public:
+  // Make it before the work starts: it refuses a bad format or a file that cannot be written.
+  explicit Output(const Arguments& arguments, std::FILE* stream = stdout);
+
+  // Adds the context, saves the file and prints. A file that cannot be saved throws, after the printing.
+  void deliver(Report report) const;
+
+ private:
+  std::vector<std::string> words_;
+  std::FILE* stream_;
+  Format format_ = Format::table;
+  Style style_;
+  std::optional<std::string> path_;
+  Format file_format_ = Format::json;
+};
+
+// Throws when the stream cannot take it, as on a full disk.
+void print(std::FILE* stream, const std::string& text);
+
+// "cudalab: MESSAGE" on stderr.
+void tell(const std::string& message);
+
+}  // namespace cudalab

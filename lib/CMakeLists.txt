@@ -1,0 +1,29 @@
+cudalab_layer(core core Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(cudalab_core PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+# Only core/text.cpp compiles fmt's implementation; the other files see its declarations.
+target_link_libraries(cudalab_core PRIVATE fmt::fmt-header-only)
+target_include_directories(cudalab_core SYSTEM PUBLIC
+  "$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>")
+
+cudalab_layer(render render cudalab_core)
+target_link_libraries(cudalab_render PRIVATE nlohmann_json::nlohmann_json)
+
+cudalab_layer(compile compile cudalab_core)
+target_link_libraries(cudalab_compile PRIVATE CUDA::nvrtc)
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu *.cuh)
+list(FILTER kernels INCLUDE REGEX "/kernels/[^/]*$")
+cudalab_embed_kernels(cudalab_compile ${kernels})
+
+cudalab_layer(device device cudalab_compile)
+target_link_libraries(cudalab_device PRIVATE CUDA::toolkit)
+
+cudalab_layer(gpu gpu cudalab_device)
+target_link_libraries(cudalab_gpu PRIVATE CUDA::cudart_static)
+
+cudalab_layer(sim sim cudalab_device)
+
+cudalab_layer(harness harness cudalab_device)
+target_link_libraries(cudalab_harness PRIVATE CUDA::toolkit)
+
+cudalab_layer(experiments experiments cudalab_harness)
+target_link_libraries(cudalab_experiments PRIVATE CUDA::cudart_static)

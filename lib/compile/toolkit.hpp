@@ -1,0 +1,28 @@
+// The CUDA Toolkit on this machine: its version, headers, programs and libraries.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compile/module.hpp"
+#include "core/shared_library.hpp"
+
+namespace cudalab {
+
+// NVRTC's version, such as "13.0".
+std::string toolkit_version();
+
+// The folders with cuda_fp16.h and libcu++. Empty when no toolkit of NVRTC's version is found.
+const std::vector<std::string>& toolkit_include_folders();
+
+// A program such as nvcc: the toolkit's own, or else one on PATH.
+std::optional<std::string> find_toolkit_program(const std::string& name);
+
+// A library such as "libcublas.so.13": the toolkit's own, or else one on the loader's path.
+std::optional<SharedLibrary> open_toolkit_library(const std::string& file_name);
+
+// The module's machine code as text. It needs nvdisasm or cuobjdump.
+std::string disassemble(const Module& module);
+
+}  // namespace cudalab

@@ -1,0 +1,21 @@
+// Ctrl-C as a request to stop at the next safe point, so that finished rows are kept.
+#pragma once
+
+#include "core/error.hpp"
+
+namespace cudalab {
+
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error(ExitCode::interrupted, "interrupted") {}
+};
+
+// From here on, SIGINT and SIGTERM set a flag. Another one, a second or more later, ends the process at once.
+void catch_interrupts();
+
+bool interrupt_requested();
+
+// Call this in every loop that can run for long.
+void throw_if_interrupted();
+
+}  // namespace cudalab

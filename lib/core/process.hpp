@@ -1,0 +1,23 @@
+// Running another program. No shell is involved, so arguments arrive exactly as given.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudalab {
+
+struct ProcessOutput {
+  int exit_code = 0;  // 128 plus the signal's number, when one ended it
+  std::string out;
+  std::string err;
+};
+
+// Runs `command` in a process group of its own, with empty input, and waits for it. `settings` are
+// NAME=value entries that override the environment. On Ctrl-C it kills the group and throws Interrupted.
+ProcessOutput run_process(const std::vector<std::string>& command, const std::vector<std::string>& settings = {});
+
+// The first executable of that name on PATH.
+std::optional<std::string> find_on_path(const std::string& name);
+
+}  // namespace cudalab

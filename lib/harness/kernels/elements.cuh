@@ -1,0 +1,131 @@
+// Element types, input values and the test that an output must pass.
+//
+// The host and the GPU compile this same file, so both make the same inputs and judge by the same rule.
+// Every value travels as a double, which holds all of the element types exactly.
+#pragma once
+
+#ifdef __CUDACC__
+#define CUDALAB_EVERYWHERE __host__ __device__ inline
+#else
+#include <cmath>
+#include <cstring>
+#define CUDALAB_EVERYWHERE inline
+#endif
+
+namespace cudalab {
+
+enum class ElementType : int { f32, f64, i32, f16, bf16 };
+
+enum class Init : int {
+  random,    // uniform in [-1, 1); integers in [-1000, 1000]
+  ones,
+  positive,  // uniform in [0, 1); integers in [0, 3]
+  integers,  // whole numbers in [-4, 4], whose sums are exact in any order
+};
+
+// One right answer. `scale` is the size of what was added up to get it, which rounding errors grow with.
+struct Expected {
+  double value;
+  double scale;
+};
+
+// An output may be off by of_scale * scale + of_value * |value| + absolute.
+struct Tolerance {
+  double of_scale = 0;
+  double of_value = 0;
+  double absolute = 0;
+};
+
+template <class To, class From>
+CUDALAB_EVERYWHERE To same_bits(From from) {
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// To the nearest number with that many significant bits, ties to even, with subnormals and overflow.
+CUDALAB_EVERYWHERE double round_to_bits(double value, int bits, int min_exponent, double largest) {
+  int exponent = 0;
+  frexp(value, &exponent);
+  const int unit = (exponent < min_exponent ? min_exponent : exponent) - bits;
+  const double rounded = ldexp(rint(ldexp(value, -unit)), unit);
+  return fabs(rounded) > largest ? rounded * same_bits<double>(0x7FF0ULL << 48) : rounded;
+}
+
+CUDALAB_EVERYWHERE double round_to(ElementType type, double value) {
+  switch (type) {
+    case ElementType::f32: return static_cast<float>(value);
+    case ElementType::i32: return static_cast<int>(static_cast<long long>(value));  // wraps, as a GPU's adder does
+    case ElementType::f16: return round_to_bits(value, 11, -13, 0x1.FFCp15);
+    case ElementType::bf16: return round_to_bits(value, 8, -125, 0x1.FEp127);
+    default: return value;
+  }
+}
+
+// An f16's exponent and fraction, moved to a float's places, read 2^112 times too small.
+CUDALAB_EVERYWHERE float decode_f16(unsigned bits) {
+  const unsigned sign = (bits & 0x8000U) << 16;
+  const unsigned magnitude = (bits & 0x7FFFU) << 13;
+  if ((bits & 0x7C00U) == 0x7C00U) return same_bits<float>(sign | 0x7F800000U | magnitude);
+  return same_bits<float>(sign | magnitude) * 0x1p112F;
+}
+
+CUDALAB_EVERYWHERE unsigned short encode_f16(float exact) {
+  const auto bits = same_bits<unsigned>(exact * 0x1p-112F);
+  return static_cast<unsigned short>((bits >> 16 & 0x8000U) | (bits >> 13 & 0x7FFFU));
+}
+
+CUDALAB_EVERYWHERE double load_element(ElementType type, const void* array, long long index) {
+  switch (type) {
+    case ElementType::f32: return static_cast<const float*>(array)[index];
+    case ElementType::f64: return static_cast<const double*>(array)[index];
+    case ElementType::i32: return static_cast<const int*>(array)[index];
+    case ElementType::f16: return decode_f16(static_cast<const unsigned short*>(array)[index]);
+    default: return same_bits<float>(unsigned{static_cast<const unsigned short*>(array)[index]} << 16);
+  }
+}
+
+CUDALAB_EVERYWHERE void store_element(ElementType type, void* array, long long index, double value) {
+  const double exact = round_to(type, value);
+  const auto single = static_cast<float>(exact);
+  switch (type) {
+    case ElementType::f32: static_cast<float*>(array)[index] = single; break;
+    case ElementType::f64: static_cast<double*>(array)[index] = exact; break;
+    case ElementType::i32: static_cast<int*>(array)[index] = static_cast<int>(exact); break;
+    case ElementType::f16: static_cast<unsigned short*>(array)[index] = encode_f16(single); break;
+    default: static_cast<unsigned short*>(array)[index] = static_cast<unsigned short>(same_bits<unsigned>(single) >> 16);
+  }
+}
+
+// The finaliser of SplitMix64 (Steele, Lea and Flood, 2014).
+CUDALAB_EVERYWHERE unsigned long long mix_bits(unsigned long long bits) {
+  bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL;
+  bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL;
+  return bits ^ (bits >> 31);
+}
+
+// Element `index` of the input with that key. It depends on nothing else, so any thread can make any element.
+CUDALAB_EVERYWHERE double input_value(ElementType type, Init init, unsigned long long key, long long index) {
+  if (init == Init::ones) return 1;
+  const unsigned long long bits = mix_bits(key + 0x9E3779B97F4A7C15ULL * static_cast<unsigned long long>(index));
+  const double uniform = static_cast<double>(static_cast<long long>(bits >> 11)) * 0x1p-53;
+  if (init == Init::integers) return static_cast<int>(uniform * 9) - 4;
+  if (type != ElementType::i32) return init == Init::positive ? uniform : 2 * uniform - 1;
+  return init == Init::positive ? static_cast<int>(uniform * 4) : static_cast<int>(uniform * 2001) - 1000;
+}
+
+// The nearest value of the output's type always passes, and a NaN never does.
+CUDALAB_EVERYWHERE bool acceptable(ElementType type, double got, Expected expected, Tolerance tolerance) {
+  const double bound = tolerance.of_scale * expected.scale + tolerance.of_value * fabs(expected.value) + tolerance.absolute;
+  return fabs(got - expected.value) <= bound || got == round_to(type, expected.value);
+}
+
+// What a comparison found, over some of the output.
+struct Differences {
+  unsigned long long wrong = 0;
+  unsigned long long first_wrong = ~0ULL;
+  double squared_error = 0;
+  double squared_reference = 0;
+};
+
+}  // namespace cudalab
