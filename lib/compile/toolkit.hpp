@@ -13,7 +13,7 @@ namespace cudalab {
 // NVRTC's version, such as "13.0".
 std::string toolkit_version();
 
-// The folders with cuda_fp16.h and libcu++. Empty when no toolkit of NVRTC's version is found.
+// The folders with cuda_fp16.h and libcu++. Empty when no toolkit is found.
 const std::vector<std::string>& toolkit_include_folders();
 
 // A program such as nvcc: the toolkit's own, or else one on PATH.
@@ -22,7 +22,7 @@ std::optional<std::string> find_toolkit_program(const std::string& name);
 // A library such as "libcublas.so.13": the toolkit's own, or else one on the loader's path.
 std::optional<SharedLibrary> open_toolkit_library(const std::string& file_name);
 
-// The module's machine code as text. It needs nvdisasm or cuobjdump.
+// The module's machine code as text. It needs nvdisasm.
 std::string disassemble(const Module& module);
 
 }  // namespace cudalab

@@ -43,6 +43,7 @@ enum class Clock {
 struct Sample {
   double milliseconds = 0;
   std::optional<double> sm_clock_mhz;
+  bool includes_launch_cost = false;  // with Clock::device: the work could not be queued in advance
 };
 
 class Stopwatch {

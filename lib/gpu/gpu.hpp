@@ -20,7 +20,8 @@ GpuCensus count_gpus();
 // The newest CUDA version that the driver supports, such as "13.0". Absent without a driver.
 std::optional<std::string> driver_version();
 
-// Asks the driver without creating a context, so it works on a GPU that another process holds.
+// Asks without creating a context, so it works on a GPU that another process holds. Only an open device
+// knows its stream priorities.
 DeviceSpec query_gpu(int index);
 
 std::unique_ptr<Device> open_gpu(int index);
