@@ -4,17 +4,77 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
+#include "core/error.hpp"
 #include "device/device.hpp"
 
 namespace cudalab {
 
+// The interpreter's cost is nearly the same for every warp instruction, so budgets count those.
+inline constexpr std::int64_t warp_instructions_per_second = 10'000'000;  // roughly, on one core
+
 struct SimulatorOptions {
   bool full = false;  // run every block, however long that takes
+  // Called by the launching thread, many times a launch. The total is the number of blocks that will run.
   std::function<void(std::int64_t blocks_done, std::int64_t blocks_total)> progress;
+
+  // A launch that would take more warp instructions than this is sampled, unless `full` is set.
+  std::int64_t whole_launch_budget = warp_instructions_per_second;
+  // What a sampled launch spends. Its first, middle and last blocks run even when they cost more.
+  std::int64_t sample_budget = warp_instructions_per_second / 4;
+
+  // Receives what kernels print, in the same order on every run, before the launch returns. Empty: it is dropped.
+  std::function<void(std::string_view text)> print;
+};
+
+// A kernel ended in a way that would end it on a GPU too. The launch's Observation is
+// recorded first, and the simulator stays usable. A bad access is only a hazard: it is left out and the kernel goes on.
+class KernelFault : public DeviceFault {
+ public:
+  enum class Cause { assertion, trap, stack_overflow, bad_call };
+
+  // For an assertion, the message has one line for each thread that failed, in the words of the CUDA runtime.
+  KernelFault(Cause cause, const std::string& message) : DeviceFault(message), cause_(cause) {}
+  [[nodiscard]] Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
+};
+
+struct Allocation {
+  Address address = 0;
+  std::int64_t bytes = 0;
+  MemoryKind kind = MemoryKind::device;
+};
+
+// What a stand-in for the CUDA runtime needs beyond Device. One thread may call at a time.
+//
+// Addresses of device memory are not host pointers: the host faults on them, as it does with a GPU.
+// `copy`, `fill`, `read` and `write` throw DeviceFault for a range that leaves its allocation or was released.
+// A kernel that makes no progress is stopped and gets a hazard; its launch returns normally.
+class Simulator : public Device, public Inspector {
+ public:
+  Inspector* inspector() final { return this; }
+
+  // A __device__, __constant__ or __managed__ variable, by its name in the PTX. Asking for one keeps the module's
+  // variables for the simulator's lifetime; otherwise they last as long as the module. Throws Skip for unreadable PTX.
+  virtual std::optional<Allocation> find_symbol(const std::shared_ptr<const Module>& module, std::string_view name) = 0;
+
+  // The live allocation, variable or registered range that holds `address`.
+  [[nodiscard]] virtual std::optional<Allocation> find_allocation(Address address) const = 0;
+
+  // Lets kernels use the caller's memory at its own address, as pinned memory, until `release` is given `address`.
+  // Returns false when the range overlaps one that is already known.
+  virtual bool register_host_memory(Address address, std::int64_t bytes) = 0;
+
+  // The limit on what kernels get from malloc. It starts at 8 MiB, as on a GPU.
+  virtual void set_heap_bytes(std::int64_t bytes) = 0;
 };
 
 // `model` comes from find_model.
-std::unique_ptr<Device> open_simulator(DeviceSpec model, SimulatorOptions options = {});
+std::unique_ptr<Simulator> open_simulator(DeviceSpec model, SimulatorOptions options = {});
 
 }  // namespace cudalab
