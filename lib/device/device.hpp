@@ -76,6 +76,11 @@ class Inspector {
   virtual void mark_guard(Address address, std::int64_t bytes) = 0;
 };
 
+class Graphs;
+class HostThreads;
+class Migration;
+class Peers;
+
 // Work on a GPU may throw DeviceFault, from the call that issued it or from any later one.
 class Device {
  public:
@@ -84,6 +89,12 @@ class Device {
   [[nodiscard]] virtual const DeviceSpec& spec() const = 0;
   virtual Stopwatch* stopwatch() { return nullptr; }
   virtual Inspector* inspector() { return nullptr; }
+
+  // Each has a header of its own. A device without the feature throws Skip.
+  virtual Graphs& graphs();
+  virtual HostThreads& host_threads();
+  virtual Migration& migration();
+  virtual Peers& peers();
 
   // Aligned to 256 bytes. Throws Skip, with the bytes needed and free, when there is too little memory.
   virtual Address allocate(std::int64_t bytes, MemoryKind kind) = 0;

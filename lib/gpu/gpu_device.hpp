@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "device/device.hpp"
+#include "gpu/features.hpp"
 #include "gpu/kernel_loader.hpp"
 
 namespace cudalab::gpu {
@@ -20,6 +21,10 @@ class GpuDevice final : public Device {
 
   [[nodiscard]] const DeviceSpec& spec() const override { return spec_; }
   Stopwatch* stopwatch() override;
+  Graphs& graphs() override { return features_; }
+  HostThreads& host_threads() override { return features_; }
+  Migration& migration() override { return features_; }
+  Peers& peers() override { return features_; }
 
   Address allocate(std::int64_t bytes, MemoryKind kind) override;
   void release(Address address, MemoryKind kind) noexcept override;
@@ -57,6 +62,7 @@ class GpuDevice final : public Device {
   DeviceSpec spec_;
   int highest_priority_ = 0;
   KernelLoader loader_;
+  Features features_{*this};
   std::unique_ptr<Stopwatch> stopwatch_;
 };
 

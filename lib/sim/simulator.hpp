@@ -10,6 +10,7 @@
 
 #include "core/error.hpp"
 #include "device/device.hpp"
+#include "sim/features.hpp"
 
 namespace cudalab {
 
@@ -58,6 +59,10 @@ struct Allocation {
 class Simulator : public Device, public Inspector {
  public:
   Inspector* inspector() final { return this; }
+  Graphs& graphs() final { return features_; }
+  HostThreads& host_threads() final { return features_; }
+  Migration& migration() final { return features_; }
+  Peers& peers() final { return features_; }
 
   // A __device__, __constant__ or __managed__ variable, by its name in the PTX. Asking for one keeps the module's
   // variables for the simulator's lifetime; otherwise they last as long as the module. Throws Skip for unreadable PTX.
@@ -72,6 +77,9 @@ class Simulator : public Device, public Inspector {
 
   // The limit on what kernels get from malloc. It starts at 8 MiB, as on a GPU.
   virtual void set_heap_bytes(std::int64_t bytes) = 0;
+
+ private:
+  sim::Features features_{*this};
 };
 
 // `model` comes from find_model.

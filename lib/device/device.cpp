@@ -1,0 +1,19 @@
+#include "device/device.hpp"
+
+#include "core/error.hpp"
+
+namespace cudalab {
+namespace {
+
+[[noreturn]] void lacks(const std::string& feature) {
+  throw Skip("this device has no " + feature + ".", ExitCode::unavailable);
+}
+
+}  // namespace
+
+Graphs& Device::graphs() { lacks("graphs"); }
+HostThreads& Device::host_threads() { lacks("host functions"); }
+Migration& Device::migration() { lacks("page migration"); }
+Peers& Device::peers() { lacks("peer copies"); }
+
+}  // namespace cudalab
