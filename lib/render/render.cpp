@@ -1,0 +1,28 @@
+#include "render/render.hpp"
+
+#include "core/text.hpp"
+#include "render/formats.hpp"
+
+namespace cudalab {
+
+std::optional<Format> find_format(std::string_view name) {
+  const std::string lowered = lower_case(name);
+  if (lowered == "table" || lowered == "txt") return Format::table;
+  if (lowered == "json") return Format::json;
+  if (lowered == "csv") return Format::csv;
+  if (lowered == "md" || lowered == "markdown") return Format::md;
+  return std::nullopt;
+}
+
+std::string render(const Report& report, Format format, const Style& style) {
+  switch (format) {
+    case Format::json: return to_json(report);
+    case Format::csv: return to_csv(report);
+    case Format::md: return to_markdown(report, style);
+    case Format::html:
+    case Format::table: break;
+  }
+  return to_terminal(report, style);
+}
+
+}  // namespace cudalab
