@@ -7,6 +7,12 @@
 
 namespace cudalab::matmul {
 
+// From `naive` to `tuned`, for f32.
+std::vector<Variant> cuda_core_steps();
+
+// `wmma` and `mma`, for the other types.
+std::vector<Variant> tensor_core_steps();
+
 Variant cublas();
 
 }  // namespace cudalab::matmul

@@ -29,6 +29,8 @@ std::vector<Flag> flags() {
 
 std::vector<Variant> ladder() {
   const std::vector<std::vector<Variant>> parts{
+      cuda_core_steps(),
+      tensor_core_steps(),
       {cublas()},
   };
   std::vector<Variant> all;

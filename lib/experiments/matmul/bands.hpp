@@ -1,0 +1,18 @@
+// Launching a kernel that has the textbook signature:
+//
+//   void kernel(const T* a, const T* b, T* c, int m, int n, int k)
+#pragma once
+
+#include "experiments/matmul/operands.hpp"
+#include "harness/plan.hpp"
+
+namespace cudalab::matmul {
+
+// One block for each tile of C, with blockIdx.x along the columns and blockIdx.y down the rows. `tile` has the
+// columns in x and the rows in y.
+//
+// A grid is at most 65,535 blocks tall. A taller C is cut into bands of rows, and each band is launched as a matmul
+// of its own.
+Plan block_per_tile(const Bench& bench, const Kernel& kernel, const Shape& block, const Shape& tile);
+
+}  // namespace cudalab::matmul

@@ -1,0 +1,88 @@
+// The steps on tensor cores that are not particular to one chip.
+
+#include <algorithm>
+#include <array>
+
+#include "experiments/matmul/bands.hpp"
+#include "experiments/matmul/ladder.hpp"
+#include "experiments/matmul/tiling.hpp"
+
+namespace cudalab::matmul {
+namespace {
+
+constexpr std::int64_t chunk_bytes = 16;
+
+Plan wmma(Bench& bench) {
+  constexpr int side = 128;
+  constexpr int threads = 256;
+  const std::string type(type_name(type_of(bench.params())));
+  if (type != "f16") bench.require_architecture(80, type);
+  const Constants constants{{"TYPE", type}, {"TILE_M", side}, {"TILE_N", side}, {"THREADS", threads}};
+  return block_per_tile(bench, bench.kernel("matmul/wmma.cu", "matmul_wmma", constants), {threads}, {side, side});
+}
+
+// At least four warps, each with as large a tile as its registers hold.
+Block mma_block(const Tile& tile, const Operands& given) {
+  const std::int64_t warp_m = std::min<std::int64_t>(tile.m / 2, 64);
+  const std::int64_t warp_n = std::min<std::int64_t>(tile.n / 2, 64);
+  // A smaller tile does less arithmetic for each value that it reads from shared memory.
+  const double reuse = static_cast<double>(warp_m * warp_n) / static_cast<double>(warp_m + warp_n);
+  return {.tile = tile,
+          .warp_m = warp_m,
+          .warp_n = warp_n,
+          .registers = warp_m * warp_n > 1024 ? 256 : 128,
+          .shared_bytes = tile.stages * (tile.m + tile.n) * tile.k * given.element_bytes(),
+          .multiply_adds_per_clock = 2000 * reuse / (reuse + 32) * 2 / static_cast<double>(given.element_bytes())};
+}
+
+// The matrix itself if its rows are whole chunks, or else a copy that `plan` makes.
+Address widened(Bench& bench, Plan& plan, Address matrix, std::int64_t rows, std::int64_t columns) {
+  constexpr std::int64_t threads = 256;
+  const Operands given = operands(bench);
+  const std::int64_t row_bytes = columns * given.element_bytes();
+  if (row_bytes % chunk_bytes == 0) return matrix;
+
+  const std::int64_t chunks = rows * ceil_div(row_bytes, chunk_bytes);
+  const Address copy = bench.scratch(chunks * chunk_bytes);
+  const Kernel kernel = bench.kernel("matmul/widen.cu", "matmul_widen", {{"TYPE", std::string(type_name(given.type))}});
+  plan.steps.emplace_back(Launch{.kernel = kernel,
+                                 .grid = {ceil_div(chunks, threads)},
+                                 .block = {threads},
+                                 .args = {matrix, copy, rows, columns}});
+  return copy;
+}
+
+Plan mma(Bench& bench) {
+  bench.require_architecture(80, "mma.sync with cp.async");
+  Operands given = operands(bench);
+  const std::int64_t line = 128 / given.element_bytes();
+  const std::array<Tile, 4> candidates{
+      {{128, 128, line, 3}, {128, 128, line / 2, 3}, {64, 128, line, 3}, {64, 64, line, 3}}};
+  const Tiling tiling = choose_tiling(bench, candidates, mma_block);
+  Constants constants = constants_of(tiling);
+  constants.set("TYPE", std::string(type_name(given.type)));
+  const Kernel kernel = bench.kernel("matmul/mma.cu", "matmul_mma", constants);
+
+  Plan plan;
+  given.a = widened(bench, plan, given.a, given.m, given.k);
+  given.b = widened(bench, plan, given.b, given.k, given.n);
+  const std::vector<Step> shares = launch_shares(bench, kernel, tiling, given);
+  plan.steps.insert(plan.steps.end(), shares.begin(), shares.end());
+  return plan;
+}
+
+}  // namespace
+
+std::vector<Variant> tensor_core_steps() {
+  const auto misfit = only_for({Type::tf32, Type::f16, Type::bf16});
+  return {
+      {.name = "wmma", .idea = "tensor cores, through CUDA's warp matrix functions", .plan = wmma, .misfit = misfit},
+      {.name = "mma",
+       .idea = "mma.sync, fed by ldmatrix from swizzled tiles that are copied asynchronously",
+       .plan = mma,
+       .tuned_by = tiling_flags(),
+       .misfit = misfit},
+  };
+}
+
+}  // namespace cudalab::matmul
