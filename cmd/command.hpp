@@ -19,7 +19,10 @@ struct Option {
   std::vector<std::string> words;  // values to offer in completions
   std::string heading = "Options";
   bool repeatable = false;
+  bool sweeps = false;  // whether it takes lists and ranges
 };
+
+std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);
 
 // What the user typed for one command.
 struct Arguments {

@@ -19,8 +19,12 @@ struct DeviceChoice {
   std::optional<DeviceSpec> model;
 };
 
-// Where it falls back on the simulator, it says why in one line on stderr.
-DeviceChoice choose_devices(const Arguments& arguments);
+// False when the choice is left to cudalab.
+bool names_a_device(const Arguments& arguments);
+
+// Where it falls back on the simulator, it says why in one line on stderr. A command for which the simulator will
+// not do gives the reason in `needs_gpu`, and gets an Error in place of a model.
+DeviceChoice choose_devices(const Arguments& arguments, const std::string& needs_gpu = "");
 
 std::vector<DeviceSpec> specs_of(const DeviceChoice& choice);
 

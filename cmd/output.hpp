@@ -31,6 +31,9 @@ class Output {
   Format file_format_ = Format::json;
 };
 
+// One that can move its cursor and show colour.
+bool is_terminal(std::FILE* stream);
+
 // Throws when the stream cannot take it, as on a full disk.
 void print(std::FILE* stream, const std::string& text);
 

@@ -154,7 +154,9 @@ SharedModule compile(const Source& source, const Constants& constants, int archi
   return recent.get(source, constants, architecture).get();
 }
 
-std::string architecture_name(int architecture) { return textf("sm_{}{}", architecture, architecture == 90 ? "a" : ""); }
+std::string architecture_name(int architecture) {
+  return textf("sm_{}{}", architecture, architecture == 90 ? "a" : "");
+}
 
 bool can_compile_for(int architecture) {
   int count = 0;

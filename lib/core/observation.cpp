@@ -1,5 +1,8 @@
 #include "core/observation.hpp"
 
+#include <algorithm>
+#include <tuple>
+
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -7,6 +10,22 @@ namespace cudalab {
 
 Tally& Tally::operator+=(const Tally& other) {
   for (const TallyField& field : tally_fields) this->*field.member += other.*field.member;
+  return *this;
+}
+
+Counts& Counts::operator+=(const Counts& other) {
+  blocks_simulated += other.blocks_simulated;
+  blocks_total += other.blocks_total;
+  total += other.total;
+  const auto place = [](const LineTally& line) { return std::tie(line.file, line.line); };
+  for (const LineTally& line : other.lines) {
+    const auto at = std::ranges::lower_bound(lines, place(line), {}, place);
+    if (at != lines.end() && place(*at) == place(line)) {
+      at->tally += line.tally;
+    } else {
+      lines.insert(at, line);
+    }
+  }
   return *this;
 }
 

@@ -65,10 +65,19 @@ struct Counts {
   std::vector<LineTally> lines;  // by file, then line
 
   [[nodiscard]] bool sampled() const { return blocks_simulated < blocks_total; }
+  Counts& operator+=(const Counts& other);
   bool operator==(const Counts&) const = default;
 };
 
-enum class HazardKind { race, out_of_bounds, misaligned, use_after_free, uninitialized, divergent_barrier, no_progress };
+enum class HazardKind {
+  race,
+  out_of_bounds,
+  misaligned,
+  use_after_free,
+  uninitialized,
+  divergent_barrier,
+  no_progress
+};
 
 // In the order of HazardKind.
 inline constexpr std::array<std::string_view, 7> hazard_names{

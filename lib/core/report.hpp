@@ -95,12 +95,12 @@ struct Report {
   std::vector<Fields> devices;
   std::vector<Result> results;
 
-  std::vector<Column> columns;                // the metrics that a table shows; the first is the headline
-  std::vector<std::string> problem_params;    // the params that define a problem, as against tuning a variant
-  bool show_launches = true;                  // whether a table has the geometry and occupancy columns
-  std::vector<Section> sections;              // shown above the table
-  std::vector<Figure> figures;                // shown below it
-  std::vector<std::string> notes;             // what this run's numbers show, a sentence or two each
+  std::vector<Column> columns;                 // the metrics that a table shows; the first is the headline
+  std::vector<std::string> problem_params;     // the params that define a problem, as against tuning a variant
+  bool show_launches = true;                   // whether a table has the geometry and occupancy columns
+  std::vector<Section> sections;               // shown above the table
+  std::vector<Figure> figures;                 // shown below it
+  std::vector<std::string> notes;              // what this run's numbers show, a sentence or two each
   std::map<std::string, std::string> sources;  // the text of the files that counts and hazards point into
 };
 

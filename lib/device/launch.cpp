@@ -22,7 +22,8 @@ void check_sides(std::string_view what, const Shape& shape, const Shape& limit, 
     throw Skip(textf("a {} of {} is empty; each side must be at least 1.", what, to_string(shape)));
   }
   if (shape.x > limit.x || shape.y > limit.y || shape.z > limit.z) {
-    throw Skip(textf("a {} of {} is over this device's limit of {}. {}", what, to_string(shape), to_string(limit), advice));
+    throw Skip(
+        textf("a {} of {} is over this device's limit of {}. {}", what, to_string(shape), to_string(limit), advice));
   }
 }
 
@@ -38,8 +39,9 @@ void check_arguments(const KernelInfo& kernel, const std::vector<Argument>& argu
       // PTX does not say whether a parameter is signed, so only what suits both is safe.
       const std::int64_t largest = (std::int64_t{1} << (8 * bytes - 1)) - 1;
       if (*integer > largest || *integer < -largest - 1) {
-        throw Skip(textf("{} takes a {}-bit integer, which holds at most {}, and this problem needs {}. Try a smaller one.",
-                         kernel.name, 8 * bytes, with_commas(largest), with_commas(*integer)));
+        throw Skip(
+            textf("{} takes a {}-bit integer, which holds at most {}, and this problem needs {}. Try a smaller one.",
+                  kernel.name, 8 * bytes, with_commas(largest), with_commas(*integer)));
       }
     } else if (std::ssize(arguments[index].bytes()) != bytes) {
       throw Error(ExitCode::failure, textf("parameter {} of {} has {} bytes but was given {}.", index + 1, kernel.name,

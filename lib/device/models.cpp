@@ -139,8 +139,8 @@ DeviceSpec find_model(std::string_view name) {
     const int number = chip.architecture;
     if (key == textf("sm{}", number) || key == textf("{}.{}", number / 10, number % 10)) return spec_of(chip);
   }
-  throw Error(ExitCode::usage,
-              textf("--model {} is not one that cudalab knows. Try {}.", in_quotes(name), join_in_prose(model_names(), "or")));
+  throw Error(ExitCode::usage, textf("--model {} is not one that cudalab knows. Try {}.", in_quotes(name),
+                                     join_in_prose(model_names(), "or")));
 }
 
 std::vector<std::string> model_names() {

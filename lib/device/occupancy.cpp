@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <climits>
 
-
 namespace cudalab {
 namespace {
 
@@ -68,10 +67,11 @@ Limits work_out_by_hand(const DeviceSpec& spec, const BlockNeeds& needs) {
   const std::int64_t registers_per_warp = std::int64_t{needs.registers} * warp_size;
 
   OccupancyWorking working{
-      .registers_allocated = g80 ? round_up(round_up(warps, 2) * registers_per_warp, 256)
-                                 : warps * round_up(registers_per_warp, 256),
+      .registers_allocated =
+          g80 ? round_up(round_up(warps, 2) * registers_per_warp, 256) : warps * round_up(registers_per_warp, 256),
       .shared_bytes_allocated = round_up(shared, g80 ? 512 : 128),
-      .blocks_by_warps = needs.threads > spec.max_threads_per_block ? 0 : static_cast<int>(spec.max_warps_per_sm() / warps),
+      .blocks_by_warps =
+          needs.threads > spec.max_threads_per_block ? 0 : static_cast<int>(spec.max_warps_per_sm() / warps),
       .blocks_by_slots = spec.max_blocks_per_sm,
   };
   if (needs.registers > 0) {
@@ -80,7 +80,8 @@ Limits work_out_by_hand(const DeviceSpec& spec, const BlockNeeds& needs) {
     working.blocks_by_registers =
         static_cast<int>(g80 ? spec.registers_per_sm / working.registers_allocated : warps_that_fit / warps);
   }
-  if (shared > 0) working.blocks_by_shared = static_cast<int>(spec.shared_bytes_per_sm / working.shared_bytes_allocated);
+  if (shared > 0)
+    working.blocks_by_shared = static_cast<int>(spec.shared_bytes_per_sm / working.shared_bytes_allocated);
   return {working};
 }
 

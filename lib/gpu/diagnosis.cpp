@@ -12,8 +12,7 @@ const char* advice_for(int error) {
   switch (error) {
     case cudaErrorInsufficientDriver:
       return "the driver is older than the toolkit. Update the driver, or build cudalab with an older toolkit";
-    case cudaErrorNoDevice:
-      return "the driver sees no GPU. Check nvidia-smi, and in a container pass the GPU through";
+    case cudaErrorNoDevice: return "the driver sees no GPU. Check nvidia-smi, and in a container pass the GPU through";
     case cudaErrorUnsupportedPtxVersion:
       return "the driver cannot compile PTX from this newer toolkit. Update the driver, or add this GPU to "
              "CUDALAB_ARCHITECTURES and rebuild";

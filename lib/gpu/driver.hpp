@@ -15,8 +15,8 @@ const SharedLibrary& driver_library();
 // CUDALAB_DRIVER(cuModuleUnload)(module) calls that function, and throws Skip when the driver is too old for it.
 // cuda.h renames some functions to their current version, such as NAME_v2; the second macro sees the new name.
 #define CUDALAB_DRIVER(name) CUDALAB_DRIVER_SYMBOL(name)
-#define CUDALAB_DRIVER_SYMBOL(name)                                                          \
-  ([] {                                                                                      \
-    static auto* const function = cudalab::gpu::driver_library().get<decltype(name)>(#name); \
-    return function;                                                                         \
+#define CUDALAB_DRIVER_SYMBOL(name)                                                             \
+  ([] {                                                                                         \
+    static auto* const entry_point = cudalab::gpu::driver_library().get<decltype(name)>(#name); \
+    return entry_point;                                                                         \
   }())

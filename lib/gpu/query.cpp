@@ -71,7 +71,8 @@ DeviceSpec query_gpu(int index) {
       .id = std::to_string(index),
       .name = properties.name,
       .uuid = uuid_text(properties.uuid),
-      .pci_address = textf("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID),
+      .pci_address =
+          textf("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID),
       .architecture = architecture,
       .sm_count = properties.multiProcessorCount,
       .units = sm_units(architecture),

@@ -18,12 +18,12 @@ namespace cudalab {
 struct Flag {
   std::string name;  // as in Params; the command line has dashes for underscores
   std::string help;
-  std::string preset;             // the default, as it would be typed; without one the value is null
-  std::string simulated_preset;   // a smaller default for the simulator
-  std::string follows;            // another flag, whose value this one takes unless it is given
-  Bounds bounds;                  // for a number
+  std::string preset;              // the default, as it would be typed; without one the value is null
+  std::string simulated_preset;    // a smaller default for the simulator
+  std::string follows;             // another flag, whose value this one takes unless it is given
+  Bounds bounds;                   // for a number
   std::vector<std::string> words;  // when not empty, the flag takes these in place of numbers
-  bool shape = false;             // whether it takes shapes in place of numbers
+  bool shape = false;              // whether it takes shapes in place of numbers
 };
 
 enum class Role {

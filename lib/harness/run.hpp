@@ -1,6 +1,7 @@
 // Running an experiment: from flags as typed to finished rows.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -16,6 +17,9 @@
 #include "harness/sweep.hpp"
 
 namespace cudalab {
+
+// In the order of Init. The last is the harness's own, and no choice for --init.
+inline constexpr std::array<const char*, 4> init_names{"random", "ones", "positive", "integers"};
 
 struct RunOptions {
   Init init = Init::random;

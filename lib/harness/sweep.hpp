@@ -38,6 +38,9 @@ Sweep expand(const Experiment& experiment, const Request& request, bool simulate
 
 std::int64_t row_count(const Sweep& sweep);
 
+// False for a flag that tunes some variant.
+bool defines_problem(const Experiment& experiment, const std::string& flag_name);
+
 // Every combination of the flags' values; the last flag changes fastest. Calculators use this directly.
 std::vector<Params> combinations(const std::vector<Flag>& flags, const FlagTexts& texts, bool simulated);
 

@@ -17,7 +17,7 @@ namespace cudalab {
 enum class ElementType : int { f32, f64, i32, f16, bf16 };
 
 enum class Init : int {
-  random,    // uniform in [-1, 1); integers in [-1000, 1000]
+  random,  // uniform in [-1, 1); integers in [-1000, 1000]
   ones,
   positive,  // uniform in [0, 1); integers in [0, 3]
   integers,  // whole numbers in [-4, 4], whose sums are exact in any order
@@ -93,7 +93,8 @@ CUDALAB_EVERYWHERE void store_element(ElementType type, void* array, long long i
     case ElementType::f64: static_cast<double*>(array)[index] = exact; break;
     case ElementType::i32: static_cast<int*>(array)[index] = static_cast<int>(exact); break;
     case ElementType::f16: static_cast<unsigned short*>(array)[index] = encode_f16(single); break;
-    default: static_cast<unsigned short*>(array)[index] = static_cast<unsigned short>(same_bits<unsigned>(single) >> 16);
+    default:
+      static_cast<unsigned short*>(array)[index] = static_cast<unsigned short>(same_bits<unsigned>(single) >> 16);
   }
 }
 
@@ -116,7 +117,8 @@ CUDALAB_EVERYWHERE double input_value(ElementType type, Init init, unsigned long
 
 // The nearest value of the output's type always passes, and a NaN never does.
 CUDALAB_EVERYWHERE bool acceptable(ElementType type, double got, Expected expected, Tolerance tolerance) {
-  const double bound = tolerance.of_scale * expected.scale + tolerance.of_value * fabs(expected.value) + tolerance.absolute;
+  const double bound =
+      tolerance.of_scale * expected.scale + tolerance.of_value * fabs(expected.value) + tolerance.absolute;
   return fabs(got - expected.value) <= bound || got == round_to(type, expected.value);
 }
 
@@ -126,6 +128,12 @@ struct Differences {
   unsigned long long first_wrong = ~0ULL;
   double squared_error = 0;
   double squared_reference = 0;
+
+  CUDALAB_EVERYWHERE void add(ElementType type, long long index, double got, Expected expected, Tolerance tolerance) {
+    squared_error += (got - expected.value) * (got - expected.value);
+    squared_reference += expected.value * expected.value;
+    if (!acceptable(type, got, expected, tolerance) && wrong++ == 0) first_wrong = index;
+  }
 };
 
 }  // namespace cudalab

@@ -29,8 +29,8 @@ void check_all_passed(const Report& report, const std::vector<std::string>& may_
 
 // Two test cases with one body, which is given `device`. The one tagged [gpu] is skipped where there is no GPU.
 #define TEST_ON_BOTH_DEVICES(name, tags) CUDALAB_ON_BOTH(name, tags, INTERNAL_CATCH_UNIQUE_NAME(on_both_devices))
-#define CUDALAB_ON_BOTH(name, tags, body)                                            \
-  static void body(cudalab::Device& device);                                         \
+#define CUDALAB_ON_BOTH(name, tags, body)                                             \
+  static void body(cudalab::Device& device);                                          \
   TEST_CASE(name " (simulator)", tags "[sim]") { body(*cudalab::test::simulator()); } \
   CUDALAB_ON_GPU(name " (GPU)", tags, body)
 

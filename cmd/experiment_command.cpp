@@ -1,0 +1,211 @@
+#include "cmd/experiment_command.hpp"
+
+#include <algorithm>
+
+#include "cmd/devices.hpp"
+#include "cmd/output.hpp"
+#include "cmd/progress.hpp"
+#include "cmd/show.hpp"
+#include "compile/compiler.hpp"
+#include "compile/toolkit.hpp"
+#include "core/text.hpp"
+#include "gpu/gpu.hpp"
+#include "harness/run.hpp"
+#include "sim/simulator.hpp"
+
+namespace cudalab {
+namespace {
+
+constexpr std::int64_t max_samples = 1'000'000;
+
+std::vector<Option> ladder_options(const Experiment& experiment) {
+  std::vector<std::string> names;
+  names.reserve(experiment.ladder.size());
+  for (const Variant& variant : experiment.ladder) names.push_back(variant.name);
+  const std::string ladder = "Ladder";
+  const std::string measuring = "Measuring";
+  return {
+      {"--variant", "A,B", "Run only these variants", {}, names, ladder, true},
+      {"--list", {}, "List the variants, each with its idea", {}, {}, ladder},
+      {"--no-baseline", {}, "Leave the baseline out", {}, {}, ladder},
+      {"--show", "WHAT", "Print source, ptx or sass in place of running", {}, {"source", "ptx", "sass"}, ladder},
+      {"--init",
+       "KIND",
+       "Inputs: random (the default), positive or ones",
+       {},
+       {"random", "positive", "ones"},
+       measuring},
+      {"--seed", "N", "Seed of the random inputs (default: 1)", {}, {}, measuring},
+      {"--samples", "N", "Take this many samples of each row", {}, {}, measuring},
+      {"--max-time", "S", "Sample each row for at most this many seconds (default: 0.25)", {}, {}, measuring},
+      {"--warm", {}, "Do not flush L2 before each sample", {}, {}, measuring},
+      {"--profile", {}, "One bare launch of each variant, for ncu and compute-sanitizer", {}, {}, measuring},
+  };
+}
+
+std::vector<Option> common_options(const Experiment& experiment) {
+  const Option full{.name = "--full", .help = "Simulate every block, however long it takes", .heading = "Device"};
+  const Option print{.name = "--print", .help = "Also give the output values, up to 4,096", .heading = "Output"};
+  const Option lines{.name = "--lines", .help = "Lay the simulator's counts beside the source", .heading = "Output"};
+  return ladder_options(experiment) + device_options() + std::vector{full} + output_options() +
+         std::vector{print, lines};
+}
+
+Init parse_init(const std::string& word) {
+  for (const Init init : {Init::random, Init::ones, Init::positive}) {
+    if (lower_case(word) == init_names.at(static_cast<std::size_t>(init))) return init;
+  }
+  throw Error(ExitCode::usage, textf("--init {} is not a choice. Try random, positive or ones.", in_quotes(word)));
+}
+
+RunOptions run_options(const Arguments& arguments) {
+  RunOptions options{
+      .warm = arguments.has("--warm"), .profile = arguments.has("--profile"), .print = arguments.has("--print")};
+  if (const auto text = arguments.value("--init")) options.init = parse_init(*text);
+  if (const auto text = arguments.value("--seed")) options.seed = parse_count("--seed", *text, {.min = 0});
+  if (const auto text = arguments.value("--samples")) {
+    options.stopping.samples = parse_count("--samples", *text, {.max = max_samples});
+  }
+  if (const auto text = arguments.value("--max-time")) {
+    options.stopping.max_seconds = parse_positive_real("--max-time", *text);
+  }
+  return options;
+}
+
+Request request_of(const Experiment& experiment, const Arguments& arguments) {
+  Request request{.flags = flag_texts(experiment.flags, arguments), .baseline = !arguments.has("--no-baseline")};
+  for (const std::string& list : arguments.values("--variant")) {
+    for (const std::string& name : split(list, ',')) request.variants.push_back(lower_case(trim(name)));
+  }
+  return request;
+}
+
+std::unique_ptr<Device> open_model(const DeviceSpec& model, SimulatorOptions options) {
+  if (!can_compile_for(model.architecture)) {
+    throw Error(ExitCode::unavailable, textf("CUDA {} cannot compile for the {} (compute capability {}). Try another "
+                                             "--model; devinfo and occupancy do know this one.",
+                                             toolkit_version(), model.name, model.compute_capability()));
+  }
+  return open_simulator(model, std::move(options));
+}
+
+// One run of one command, over all of its devices.
+struct Invocation {
+  const Experiment& experiment;
+  const Arguments& arguments;
+  const DeviceChoice& choice;
+  const Sweep& sweep;
+
+  [[nodiscard]] std::size_t device_count() const { return choice.model ? 1 : choice.gpus.size(); }
+
+  [[nodiscard]] std::unique_ptr<Device> open(std::size_t at, SimulatorOptions options = {}) const {
+    return choice.model ? open_model(*choice.model, std::move(options)) : open_gpu(choice.gpus[at]);
+  }
+
+  RunOutcome run(RunOptions options, Report& report) const {
+    Progress progress;
+    const std::int64_t rows = row_count(sweep);
+    const SimulatorOptions simulator{.full = arguments.has("--full"),
+                                     .progress = [&](auto done, auto total) { progress.show_blocks(done, total); }};
+    RunOutcome all;
+    for (std::size_t at = 0; at < device_count() && !all.stopped_by; ++at) {
+      options.progress = [&](std::int64_t done, const std::string& doing) {
+        progress.show_rows(static_cast<std::int64_t>(at) * rows + done,
+                           static_cast<std::int64_t>(device_count()) * rows, doing);
+      };
+      try {
+        const RunOutcome outcome = run_sweep(*open(at, simulator), experiment, sweep, options, report);
+        all = {outcome.stopped_by, all.first_skip ? all.first_skip : outcome.first_skip,
+               all.launched || outcome.launched};
+      } catch (const Error& error) {
+        all.stopped_by = error;
+        report.complete = false;
+      }
+    }
+    return all;
+  }
+};
+
+ExitCode run_ladder(const ExperimentCommand& definition, const Arguments& arguments) {
+  Experiment experiment = definition.experiment;
+  if (definition.adapt) definition.adapt(arguments, experiment);
+  if (arguments.has("--list")) {
+    print(stdout, list_ladder(experiment));
+    return ExitCode::ok;
+  }
+
+  // Bad input is refused before the driver is woken.
+  const Output output(arguments);
+  const RunOptions options = run_options(arguments);
+  const Request request = request_of(experiment, arguments);
+  const auto listing =
+      arguments.has("--show") ? std::optional(parse_listing(arguments.value("--show").value_or(""))) : std::nullopt;
+  Sweep sweep = expand(experiment, request, false);
+
+  const DeviceChoice choice = choose_devices(arguments, listing ? "" : experiment.needs_gpu);
+  if (choice.model) sweep = expand(experiment, request, true);
+  const Invocation invocation{experiment, arguments, choice, sweep};
+  if (listing) {
+    print(stdout, show_code(compile_sweep(*invocation.open(0), experiment, sweep), *listing));
+    return ExitCode::ok;
+  }
+
+  Report report = start_report(experiment);
+  const RunOutcome outcome = invocation.run(options, report);
+  const bool interrupted = outcome.stopped_by && outcome.stopped_by->code() == ExitCode::interrupted;
+  if (!outcome.launched && !interrupted) {
+    const Error no_rows(ExitCode::usage, "no variant applies to this request. Try --list.");
+    throw Error(outcome.stopped_by.value_or(outcome.first_skip.value_or(no_rows)));
+  }
+
+  if (experiment.explain && !options.profile) experiment.explain(report);
+  output.deliver(report);
+  if (definition.finish) definition.finish(arguments, report);
+  if (outcome.stopped_by) throw Error(*outcome.stopped_by);
+  return std::ranges::count(report.results, Status::failed, &Result::status) > 0 ? ExitCode::failure : ExitCode::ok;
+}
+
+std::string with_default(const Flag& flag) {
+  if (!flag.follows.empty()) return textf("{} (default: as {})", flag.help, option_name(flag.follows));
+  if (flag.preset.empty()) return flag.help;
+  if (flag.simulated_preset.empty()) return textf("{} (default: {})", flag.help, flag.preset);
+  return textf("{} (default: {}; simulated: {})", flag.help, flag.preset, flag.simulated_preset);
+}
+
+}  // namespace
+
+Command to_command(ExperimentCommand definition) {
+  Command command{.name = definition.experiment.name,
+                  .group = definition.group,
+                  .summary = definition.summary,
+                  .examples = definition.examples,
+                  .options = flag_options(definition.experiment.flags) + definition.options +
+                             common_options(definition.experiment)};
+  command.run = [definition = std::move(definition)](const Arguments& arguments) {
+    return run_ladder(definition, arguments);
+  };
+  return command;
+}
+
+std::vector<Option> flag_options(const std::vector<Flag>& flags) {
+  std::vector<Option> options;
+  for (const Flag& flag : flags) {
+    const std::string value = flag.shape ? "SHAPE" : "N";
+    options.push_back({.name = option_name(flag.name),
+                       .value = flag.words.empty() ? value : join(flag.words, "|"),
+                       .help = with_default(flag),
+                       .words = flag.words,
+                       .sweeps = true});
+  }
+  return options;
+}
+
+std::map<std::string, std::string> flag_texts(const std::vector<Flag>& flags, const Arguments& arguments) {
+  std::map<std::string, std::string> texts;
+  for (const Flag& flag : flags) {
+    if (const auto text = arguments.value(option_name(flag.name))) texts[flag.name] = *text;
+  }
+  return texts;
+}
+
+}  // namespace cudalab

@@ -1,0 +1,112 @@
+#include "cmd/output.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <ctime>
+#include <system_error>
+
+#include "cmd/launcher.hpp"
+#include "cmd/version.hpp"
+#include "compile/toolkit.hpp"
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "gpu/gpu.hpp"
+
+namespace cudalab {
+namespace {
+
+std::string now_in_utc() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  gmtime_r(&now, &parts);
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+bool locale_is_utf8() {
+  for (const char* variable : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = lower_case(environment(variable).value_or(""));
+    if (!locale.empty()) return locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+  }
+  return false;
+}
+
+Format format_of_file(const std::string& path) {
+  const std::size_t dot = path.rfind('.');
+  if (const auto format = dot != std::string::npos ? find_format(path.substr(dot + 1)) : std::nullopt) return *format;
+  throw Error(ExitCode::usage,
+              textf("-o {} does not say its format. End it in .json, .csv, .md, .html or .txt.", in_quotes(path)));
+}
+
+}  // namespace
+
+std::vector<Option> output_options() {
+  return {{.name = "--format",
+           .value = "NAME",
+           .help = "What to print: table (the default), json, csv or md",
+           .words = {"table", "json", "csv", "md"},
+           .heading = "Output"},
+          {.name = "--output",
+           .value = "FILE",
+           .help = "Also save as .json, .csv, .md, .html or .txt; {host} and {rank} are filled in",
+           .letter = "-o",
+           .heading = "Output"}};
+}
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb"; }
+
+Output::Output(const Arguments& arguments, std::FILE* stream)
+    : words_(arguments.words),
+      stream_(stream),
+      style_{.colour = is_terminal(stream) && environment("NO_COLOR").value_or("").empty(),
+             .unicode = locale_is_utf8(),
+             .lines = arguments.has("--lines")} {
+  if (const auto name = arguments.value("--format")) {
+    const auto format = find_format(*name);
+    if (!format) {
+      throw Error(ExitCode::usage, textf("--format {} is not a choice. Try table, json, csv or md.", in_quotes(*name)));
+    }
+    format_ = *format;
+  }
+  if (const auto pattern = arguments.value("--output")) {
+    file_format_ = format_of_file(*pattern);
+    path_ = expand_placeholders(*pattern);
+    check_writable(*path_);
+  }
+}
+
+void Output::deliver(Report report) const {
+  // Asking for the driver's version loads the driver, which a calculator has no time for.
+  bool on_gpu = false;
+  for (const Fields& device : report.devices) on_gpu = on_gpu || device["simulated"] == Value(false);
+  Fields context{{"cudalab", version()},         {"arguments", words_},
+                 {"date", now_in_utc()},         {"host", host_name()},
+                 {"toolkit", toolkit_version()}, {"driver", on_gpu ? driver_version() : std::nullopt}};
+  for (const auto& [name, value] : report.context) context.set(name, value);
+  report.context = std::move(context);
+
+  // The file comes first, since a closed pipe ends the process. Neither failure may cost the other its copy.
+  std::optional<Error> unsaved;
+  try {
+    if (path_) write_file(*path_, render(report, file_format_, {.unicode = style_.unicode, .lines = style_.lines}));
+  } catch (const Error& error) {
+    unsaved = error;
+  }
+  print(stream_, render(report, format_, style_));
+  if (unsaved) throw Error(*unsaved);
+}
+
+void print(std::FILE* stream, const std::string& text) {
+  if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return;
+  throw Error(ExitCode::failure, textf("cannot print the output: {}.", std::generic_category().message(errno)));
+}
+
+void tell(const std::string& message) {
+  std::vector<std::string> lines = split(message, '\n');
+  for (std::string& line : lines) line = printable(line);
+  std::fputs(textf("cudalab: {}\n", join(lines, "\n")).c_str(), stderr);
+}
+
+}  // namespace cudalab

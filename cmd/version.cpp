@@ -1,0 +1,7 @@
+#include "cmd/version.hpp"
+
+namespace cudalab {
+
+std::string version() { return CUDALAB_VERSION; }
+
+}  // namespace cudalab

@@ -1,0 +1,97 @@
+#include "experiments/vecadd/vecadd.hpp"
+
+#include "compile/compiler.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "experiments/vecadd/cub_add.hpp"
+
+namespace cudalab::vecadd {
+namespace {
+
+void answer_on_host(std::span<const HostArray> inputs, std::int64_t first, std::span<Expected> expected) {
+  for (std::int64_t i = 0; i < std::ssize(expected); ++i)
+    expected[i] = {inputs[0][first + i] + inputs[1][first + i], 0};
+}
+
+std::vector<Launch> answer_on_gpu(const ReferenceSlice& slice) {
+  return {{.kernel = {compile(embedded_source("vecadd/reference.cu"), {}, slice.architecture), "vecadd_reference"},
+           .grid = {ceil_div(slice.count, 256)},
+           .block = {256},
+           .args = {slice.inputs[0], slice.inputs[1], slice.expected, slice.first, slice.count}}};
+}
+
+// One addition rounds once, so the default tolerance, the nearest float, is the right one.
+Problem problem(const Params& params, const DeviceSpec& spec) {
+  const std::int64_t n = params["n"].integer();
+  return {
+      .inputs = {{.name = "a", .count = n}, {.name = "b", .count = n}},
+      .output = {.name = "c", .count = n},
+      .reference = {answer_on_host, answer_on_gpu},
+      .work = {.bytes = 3.0 * sizeof(float) * static_cast<double>(n), .peak = spec.peak_gb_per_s()},
+  };
+}
+
+Plan launch(const Bench& bench, const Kernel& kernel, std::int64_t grid, std::int64_t block) {
+  return {.steps = {Launch{.kernel = kernel,
+                           .grid = {grid},
+                           .block = {block},
+                           .args = {bench.array("a"), bench.array("b"), bench.array("c"), bench.count("n")}}}};
+}
+
+Plan blocks(Bench& bench) {
+  return launch(bench, bench.kernel("vecadd/blocks.cu", "vecadd_blocks"), bench.count("n"), 1);
+}
+
+Plan one_block(Bench& bench) {
+  return launch(bench, bench.kernel("vecadd/one_block.cu", "vecadd_one_block"), 1, bench.count("block"));
+}
+
+Plan grid(Bench& bench) {
+  const std::int64_t block = bench.count("block");
+  return launch(bench, bench.kernel("vecadd/grid.cu", "vecadd_grid"), ceil_div(bench.count("n"), block), block);
+}
+
+Plan grid_stride(Bench& bench) {
+  const std::int64_t block = bench.count("block");
+  const Kernel kernel = bench.kernel("vecadd/grid_stride.cu", "vecadd_grid_stride");
+  const std::int64_t useful = std::min(resident_blocks(bench.spec(), kernel, block), ceil_div(bench.count("n"), block));
+  return launch(bench, kernel, bench.choose("grid", useful), block);
+}
+
+Plan vector(Bench& bench) {
+  const std::int64_t block = bench.count("block");
+  const std::int64_t threads = ceil_div(bench.count("n"), 4);
+  return launch(bench, bench.kernel("vecadd/vector.cu", "vecadd_vector"), ceil_div(threads, block), block);
+}
+
+Plan cub(Bench& bench) {
+  bench.require_gpu("CUB");
+  const auto add = [&bench](Stream stream) {
+    const auto floats = [&](const char* name) { return host_pointer<float>(bench.array(name)); };
+    const char* error =
+        cub_add(floats("a"), floats("b"), floats("c"), bench.count("n"), host_pointer<void>(stream.handle));
+    if (error != nullptr) throw Skip(textf("CUB cannot run: {}.", error), ExitCode::unavailable);
+  };
+  return {.steps = {Call{.issue = add}}};
+}
+
+}  // namespace
+
+Experiment experiment() {
+  return {
+      .name = "vecadd",
+      .flags = {{.name = "n", .help = "Elements in each array", .preset = "2^26", .simulated_preset = "2^16"},
+                {.name = "block", .help = "Threads per block", .preset = "256"},
+                {.name = "grid", .help = "Blocks of grid-stride (default: as many as the device holds at once)"}},
+      .problem = problem,
+      .ladder = {{"blocks", "one block of one thread for each element", blocks},
+                 {"one-block", "one block loops over everything, on one SM", one_block, {"block"}},
+                 {"grid", "one thread for each element, with a bounds check", grid, {"block"}},
+                 {"grid-stride", "a grid of any size strides over the arrays", grid_stride, {"block", "grid"}},
+                 {"vector", "16-byte loads keep more bytes in flight", vector, {"block"}},
+                 {"cub", "CUB's DeviceTransform", cub, {}, Role::baseline}},
+      .columns = {{"gb_per_s", "GB/s"}, {"of_peak", "of peak", Unit::percent}, {"vs_baseline", "vs CUB", Unit::ratio}},
+  };
+}
+
+}  // namespace cudalab::vecadd

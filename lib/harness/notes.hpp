@@ -1,0 +1,18 @@
+// What a run's numbers show, whatever the experiment.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/report.hpp"
+#include "device/spec.hpp"
+
+namespace cudalab {
+
+// At most one note of each kind. `footprints` has the bytes of each result's arrays.
+std::vector<std::string> notes_on(const DeviceSpec& spec, std::span<const Result> results,
+                                  std::span<const std::int64_t> footprints);
+
+}  // namespace cudalab

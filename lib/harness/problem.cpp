@@ -1,0 +1,55 @@
+#include "harness/problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+
+namespace cudalab {
+namespace {
+
+struct Traits {
+  ElementType type;
+  std::string_view name;
+  std::int64_t bytes;
+  double roundoff;
+  double smallest;  // the spacing of the subnormals
+};
+
+constexpr Traits all_traits[] = {
+    {ElementType::f32, "f32", 4, 0x1p-24, 0x1p-149},
+    {ElementType::f64, "f64", 8, 0x1p-53, 0},
+    {ElementType::i32, "i32", 4, 0, 0},
+    {ElementType::f16, "f16", 2, 0x1p-11, 0x1p-24},
+    {ElementType::bf16, "bf16", 2, 0x1p-8, 0x1p-133},
+};
+
+const Traits& traits(ElementType type) { return *std::ranges::find(all_traits, type, &Traits::type); }
+
+}  // namespace
+
+std::int64_t element_bytes(ElementType type) { return traits(type).bytes; }
+std::string_view element_name(ElementType type) { return traits(type).name; }
+double unit_roundoff(ElementType type) { return traits(type).roundoff; }
+
+ElementType element_type(std::string_view name) {
+  const auto* found = std::ranges::find(all_traits, name, &Traits::name);
+  if (found == std::end(all_traits)) throw Error(ExitCode::usage, textf("{} is not an element type.", in_quotes(name)));
+  return found->type;
+}
+
+std::int64_t Array::bytes() const { return saturating_product(count, element_bytes(type)); }
+
+// Each addition errs by up to one roundoff of the running sum, and errors of random sign add up as the square
+// root of their number. The running sum is about |sum| when the terms share a sign, and wanders by about the
+// root of their squares when they do not; `scale` covers both. A typical error is then under half of
+// roundoff * sqrt(terms) * scale, so the factor below leaves room for the worst of billions of outputs.
+// The worst-case bound grows with `terms` itself, and would pass a long sum that dropped a tile.
+Tolerance sum_tolerance(std::int64_t terms, double roundoff, ElementType output) {
+  return {.of_scale = 4 * roundoff * std::sqrt(static_cast<double>(terms)),
+          .of_value = unit_roundoff(output),
+          .absolute = traits(output).smallest};
+}
+
+}  // namespace cudalab

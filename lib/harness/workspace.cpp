@@ -1,0 +1,212 @@
+#include "harness/workspace.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "compile/compiler.hpp"
+#include "core/error.hpp"
+#include "core/interrupt.hpp"
+#include "core/parallel.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace cudalab {
+namespace {
+
+// Whole pages, so that an array is as well aligned as an allocation of its own.
+constexpr std::int64_t guard_zone_bytes = 64 * kib;
+
+constexpr std::int64_t host_piece_elements = 1 << 18;
+
+// The simulator keeps the arrays in host memory, beside its records of them and the reference's copy.
+std::int64_t room_on(Device& device) {
+  const std::int64_t free = device.free_bytes();
+  return device.spec().simulated ? std::min<std::int64_t>(free, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4)
+                                 : free;
+}
+
+void make_on_host(const Array& array, Init init, std::uint64_t key, std::vector<std::byte>& bytes) {
+  bytes.resize(static_cast<std::size_t>(array.bytes()));
+  parallel_for(ceil_div(array.count, host_piece_elements), [&](std::int64_t piece) {
+    throw_if_interrupted();
+    const ElementType type = array.type;
+    void* const elements = bytes.data();
+    const std::int64_t end = std::min(array.count, (piece + 1) * host_piece_elements);
+    for (std::int64_t i = piece * host_piece_elements; i < end; ++i) {
+      store_element(type, elements, i, input_value(type, init, key, i));
+    }
+  });
+}
+
+}  // namespace
+
+Workspace::Workspace(Device& device, Problem problem, bool guarded)
+    : device_(&device), problem_(std::move(problem)), guard_bytes_(guarded ? guard_zone_bytes : 0) {
+  const std::int64_t needed = footprint_bytes();
+  const std::int64_t room = room_on(device);
+  if (needed > room) {
+    throw Skip(textf("the arrays need {}{} bytes ({}); {} has {} ({}) free. Try a smaller size.",
+                     needed == INT64_MAX ? "more than " : "", with_commas(needed), bytes_text(needed),
+                     device.spec().simulated ? "the simulator" : "this GPU", with_commas(room), bytes_text(room)),
+               ExitCode::unavailable);
+  }
+  for (const Array* array : arrays()) {
+    const Address start = buffers_.emplace_back(device, array->bytes() + 2 * guard_bytes_).address();
+    if (Inspector* inspector = device.inspector(); inspector != nullptr && guarded) {
+      inspector->mark_guard(start, guard_bytes_);
+      inspector->mark_guard(start + guard_bytes_ + array->bytes(), guard_bytes_);
+    }
+  }
+}
+
+std::vector<const Array*> Workspace::arrays() const {
+  std::vector<const Array*> all;
+  all.reserve(problem_.inputs.size() + 1);
+  for (const Array& input : problem_.inputs) all.push_back(&input);
+  all.push_back(&problem_.output);
+  return all;
+}
+
+Address Workspace::address(std::string_view name) const {
+  const std::vector<const Array*> all = arrays();
+  const auto found = std::ranges::find(all, name, &Array::name);
+  if (found == all.end()) throw Error(ExitCode::failure, textf("the problem has no array {}.", in_quotes(name)));
+  return buffers_.at(found - all.begin()).address() + guard_bytes_;
+}
+
+std::int64_t Workspace::footprint_bytes() const {
+  std::int64_t total = 0;
+  for (const Array* array : arrays()) total += std::min(array->bytes(), INT64_MAX - total);
+  return total;
+}
+
+std::uint64_t Workspace::key_of(std::size_t input) const {
+  return mix_bits(mix_bits(static_cast<std::uint64_t>(seed_)) + input + 1);
+}
+
+std::vector<Argument> Workspace::input_arguments(std::size_t input) const {
+  const Array& array = problem_.inputs[input];
+  return {address(array.name), array.count, Argument::bytes_of(array.type), Argument::bytes_of(init_), key_of(input)};
+}
+
+void Workspace::fill_inputs(Init init, std::int64_t seed) {
+  if (filled_ && init == init_ && seed == seed_) return;
+  init_ = init;
+  seed_ = seed;
+  filled_ = host_copies_current_ = false;
+
+  const bool simulated = device_->spec().simulated;
+  if (simulated) host_inputs();
+  for (std::size_t input = 0; input < problem_.inputs.size(); ++input) {
+    if (simulated) {
+      device_->write(address(problem_.inputs[input].name), host_copies_[input]);
+    } else {
+      launch_check_kernel("make_input", input_arguments(input));
+    }
+  }
+  filled_ = true;
+}
+
+std::vector<HostArray> Workspace::host_inputs() {
+  host_copies_.resize(problem_.inputs.size());
+  std::vector<HostArray> views;
+  for (std::size_t input = 0; input < problem_.inputs.size(); ++input) {
+    if (!host_copies_current_) make_on_host(problem_.inputs[input], init_, key_of(input), host_copies_[input]);
+    views.emplace_back(problem_.inputs[input].type, host_copies_[input].data());
+  }
+  host_copies_current_ = true;
+  return views;
+}
+
+// All ones is a NaN in every floating-point type, but as an integer it is a plausible -1.
+std::byte Workspace::poison_of(ElementType type) {
+  return type == ElementType::i32 ? std::byte{0xA5} : std::byte{0xFF};
+}
+
+void Workspace::poison() {
+  for (const Array* array : arrays()) {
+    const Address start = address(array->name);
+    const std::byte pattern = poison_of(array->type);
+    device_->fill(start - guard_bytes_, pattern, guard_bytes_, {});
+    device_->fill(start + array->bytes(), pattern, guard_bytes_, {});
+    if (array == &problem_.output) device_->fill(start, pattern, array->bytes(), {});
+  }
+}
+
+std::vector<std::byte> Workspace::read(const Array& array, std::int64_t first, std::int64_t count) const {
+  const std::int64_t size = element_bytes(array.type);
+  std::vector<std::byte> bytes(static_cast<std::size_t>(count * size));
+  device_->read(bytes, address(array.name) + first * size);
+  return bytes;
+}
+
+std::optional<std::string> Workspace::find_store_in_guards(const Array& array) const {
+  const std::int64_t size = element_bytes(array.type);
+  const std::int64_t count = guard_bytes_ / size;
+  const std::vector<std::byte> untouched(static_cast<std::size_t>(guard_bytes_), poison_of(array.type));
+  for (const std::int64_t first : {array.count, -count}) {
+    const std::vector<std::byte> zone = read(array, first, count);
+    const std::int64_t at = (std::ranges::mismatch(zone, untouched).in1 - zone.begin()) / size;
+    if (at == count) continue;
+    return textf("{}[{}] is {:.9g}, expected no store: it lies {} of the {}", array.name, first + at,
+                 load_element(array.type, zone.data(), at), first < 0 ? "before the start" : "past the end",
+                 counted(array.count, "element"));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::int64_t> Workspace::find_changed_element(std::size_t input) {
+  if (!device_->spec().simulated) {
+    const Differences found = count_differences("check_input", input_arguments(input));
+    return found.wrong > 0 ? std::optional(static_cast<std::int64_t>(found.first_wrong)) : std::nullopt;
+  }
+  const Array& array = problem_.inputs[input];
+  const std::int64_t size = element_bytes(array.type);
+  for (std::int64_t first = 0; first < array.count; first += host_piece_elements) {
+    const std::vector<std::byte> now = read(array, first, std::min(host_piece_elements, array.count - first));
+    const std::byte* original = host_copies_[input].data() + first * size;
+    if (std::memcmp(now.data(), original, now.size()) == 0) continue;
+    return first + (std::mismatch(now.begin(), now.end(), original).first - now.begin()) / size;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Workspace::find_stray_store() {
+  for (std::size_t input = 0; input < problem_.inputs.size(); ++input) {
+    const auto index = find_changed_element(input);
+    if (!index) continue;
+    filled_ = false;
+    const Array& array = problem_.inputs[input];
+    return textf("{}[{}] is {:.9g}, expected {:.9g}: a kernel must leave its inputs as they are", array.name, *index,
+                 load_element(array.type, read(array, *index, 1).data(), 0),
+                 round_to(array.type, input_value(array.type, init_, key_of(input), *index)));
+  }
+  for (const Array* array : arrays()) {
+    if (auto store = find_store_in_guards(*array)) return store;
+  }
+  return std::nullopt;
+}
+
+void Workspace::launch_check_kernel(std::string_view name, std::vector<Argument> arguments) const {
+  const DeviceSpec& spec = device_->spec();
+  const Kernel kernel(compile(embedded_source("harness/check.cu"), {}, spec.architecture), name);
+  const Launch launch{
+      .kernel = kernel, .grid = {resident_blocks(spec, kernel, 256)}, .block = {256}, .args = std::move(arguments)};
+  check_launch(spec, launch);
+  device_->launch(launch, {});
+}
+
+Differences Workspace::count_differences(std::string_view kernel, std::vector<Argument> arguments) {
+  if (!differences_) differences_.emplace(*device_, sizeof(Differences));
+  const Address total = differences_->address();
+  Differences found;
+  device_->write(total, std::as_bytes(std::span(&found, 1)));
+  arguments.emplace_back(total);
+  launch_check_kernel(kernel, std::move(arguments));
+  device_->read(std::as_writable_bytes(std::span(&found, 1)), total);
+  return found;
+}
+
+}  // namespace cudalab
