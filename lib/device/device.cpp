@@ -1,6 +1,7 @@
 #include "device/device.hpp"
 
 #include "core/error.hpp"
+#include "device/partition.hpp"
 
 namespace cudalab {
 namespace {
@@ -15,5 +16,6 @@ Graphs& Device::graphs() { lacks("graphs"); }
 HostThreads& Device::host_threads() { lacks("host functions"); }
 Migration& Device::migration() { lacks("page migration"); }
 Peers& Device::peers() { lacks("peer copies"); }
+std::unique_ptr<Partition> Device::partition(int) { lacks("green contexts"); }
 
 }  // namespace cudalab

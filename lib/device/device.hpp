@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -79,6 +80,7 @@ class Inspector {
 class Graphs;
 class HostThreads;
 class Migration;
+class Partition;
 class Peers;
 
 // Work on a GPU may throw DeviceFault, from the call that issued it or from any later one.
@@ -95,6 +97,7 @@ class Device {
   virtual HostThreads& host_threads();
   virtual Migration& migration();
   virtual Peers& peers();
+  virtual std::unique_ptr<Partition> partition(int sm_count);
 
   // Aligned to 256 bytes. Throws Skip, with the bytes needed and free, when there is too little memory.
   virtual Address allocate(std::int64_t bytes, MemoryKind kind) = 0;

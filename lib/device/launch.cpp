@@ -66,11 +66,15 @@ void check_block(const DeviceSpec& spec, const Shape& block) {
   check_sides("block", block, spec.max_block, "Try another shape.");
 }
 
+void check_grid(const DeviceSpec& spec, const Shape& grid) {
+  check_sides("grid", grid, spec.max_grid, "Try larger blocks or a smaller problem.");
+}
+
 void check_launch(const DeviceSpec& spec, const Launch& launch) {
   const KernelInfo& kernel = launch.kernel.info();
   const BlockNeeds needs = needs_of(kernel, launch.block.volume(), launch.shared_bytes);
   check_block(spec, launch.block);
-  check_sides("grid", launch.grid, spec.max_grid, "Try larger blocks or a smaller problem.");
+  check_grid(spec, launch.grid);
   check_arguments(kernel, launch.args);
 
   if (kernel.max_threads != 0 && needs.threads > kernel.max_threads) {

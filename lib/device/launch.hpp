@@ -61,6 +61,7 @@ struct Launch {
 
 // Throw Skip with what was asked and the limit.
 void check_block(const DeviceSpec& spec, const Shape& block);
+void check_grid(const DeviceSpec& spec, const Shape& grid);
 void check_launch(const DeviceSpec& spec, const Launch& launch);
 
 // Geometry, resources, waves and occupancy.

@@ -25,6 +25,7 @@ class GpuDevice final : public Device {
   HostThreads& host_threads() override { return features_; }
   Migration& migration() override { return features_; }
   Peers& peers() override { return features_; }
+  std::unique_ptr<Partition> partition(int sm_count) override;
 
   Address allocate(std::int64_t bytes, MemoryKind kind) override;
   void release(Address address, MemoryKind kind) noexcept override;
