@@ -89,10 +89,11 @@ Note on_last_wave(const DeviceSpec& spec, Rows rows) {
 
 }  // namespace
 
-std::vector<std::string> notes_on(const DeviceSpec& spec, Rows results, std::span<const std::int64_t> footprints) {
+std::vector<std::string> notes_on(const DeviceSpec& spec, Rows results, std::span<const std::int64_t> footprints,
+                                  bool launches_shown) {
   std::vector<std::string> notes;
   for (const Note& note : {on_throttling(spec, results), on_launch_cost(results), on_cache(spec, results, footprints),
-                           on_spills(results), on_last_wave(spec, results)}) {
+                           on_spills(results), launches_shown ? on_last_wave(spec, results) : Note()}) {
     if (note) notes.push_back(*note);
   }
   return notes;

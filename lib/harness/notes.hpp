@@ -13,6 +13,6 @@ namespace cudalab {
 
 // At most one note of each kind. `footprints` has the bytes of each result's arrays.
 std::vector<std::string> notes_on(const DeviceSpec& spec, std::span<const Result> results,
-                                  std::span<const std::int64_t> footprints);
+                                  std::span<const std::int64_t> footprints, bool launches_shown = true);
 
 }  // namespace cudalab

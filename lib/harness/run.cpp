@@ -35,9 +35,14 @@ void sample_in_turns(const std::vector<Trial*>& trials) {
 
 void compare_with_baseline(std::span<Result> results) {
   if (results.empty() || !results.back().baseline) return;
-  const std::optional<Timing> baseline = results.back().time;
+  const Result& baseline = results.back();
   for (Result& result : results) {
-    if (baseline && result.time) result.metrics.set("vs_baseline", baseline->median_ms / result.time->median_ms);
+    if (!baseline.time || !result.time) continue;
+    // Rates also compare rows that have different amounts to move.
+    const std::optional<double> rate = result.metrics["gb_per_s"].number();
+    const std::optional<double> baseline_rate = baseline.metrics["gb_per_s"].number();
+    result.metrics.set("vs_baseline", rate && baseline_rate ? *rate / *baseline_rate
+                                                            : baseline.time->median_ms / result.time->median_ms);
   }
 }
 
@@ -59,7 +64,8 @@ class SweepRun {
       if (outcome_.stopped_by) break;
     }
     if (outcome_.stopped_by) report_.complete = false;
-    const auto notes = notes_on(device_.spec(), std::span(report_.results).subspan(first_row_), footprints_);
+    const auto notes = notes_on(device_.spec(), std::span(report_.results).subspan(first_row_), footprints_,
+                                experiment_.show_launches);
     report_.notes.insert(report_.notes.end(), notes.begin(), notes.end());
     return outcome_;
   }
