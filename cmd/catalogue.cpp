@@ -12,6 +12,15 @@ std::vector<Command> all_commands() {
 
   // Group::machine
   commands.push_back(devinfo_command());
+  commands.push_back(occupancy_command());
+  commands.push_back(warps_command());
+  commands.push_back(coalesce_command());
+  commands.push_back(banks_command());
+  commands.push_back(transpose_command());
+  commands.push_back(divergence_command());
+  commands.push_back(schedule_command());
+  commands.push_back(latency_command());
+  commands.push_back(throughput_command());
 
   // Group::host
 

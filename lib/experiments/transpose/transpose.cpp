@@ -1,0 +1,87 @@
+#include "experiments/transpose/transpose.hpp"
+
+#include "compile/compiler.hpp"
+#include "harness/findings.hpp"
+
+namespace cudalab::transpose {
+namespace {
+
+constexpr Shape block{32, 8};
+
+Reference reference(std::int64_t m, std::int64_t n) {
+  const auto on_host = [m, n](std::span<const HostArray> inputs, std::int64_t output, std::span<Expected> expected) {
+    for (Expected& element : expected) {
+      element = {inputs[0][output % m * n + output / m], 0};
+      ++output;
+    }
+  };
+  const auto on_gpu = [m, n](const ReferenceSlice& slice) {
+    constexpr int threads = 256;
+    const auto module = compile(embedded_source("transpose/reference.cu"), {}, slice.architecture);
+    return std::vector{Launch{.kernel = Kernel(module, "transpose_reference"),
+                              .grid = {ceil_div(slice.count, threads)},
+                              .block = {threads},
+                              .args = {slice.inputs[0], slice.expected, slice.first, slice.count, m, n}}};
+  };
+  return {.on_host = on_host, .on_gpu = on_gpu};
+}
+
+Problem problem(const Params& params, const DeviceSpec& spec) {
+  const std::int64_t m = params["m"].integer();
+  const std::int64_t n = params["n"].integer();
+  return {.inputs = {{.name = "in", .count = m * n, .columns = n}},
+          .output = {.name = "out", .count = m * n, .columns = m},
+          .reference = reference(m, n),
+          .work = {.bytes = 2.0 * sizeof(float) * static_cast<double>(m * n), .peak = spec.peak_gb_per_s()}};
+}
+
+// What does not fit in the grid's y carries on in z.
+Plan launch(Bench& bench, std::string_view source, std::int64_t blocks_across, std::int64_t blocks_down) {
+  const std::int64_t layers = ceil_div(blocks_down, bench.spec().max_grid.y);
+  return {.steps = {Launch{.kernel = bench.kernel(source, "transpose"),
+                           .grid = {blocks_across, ceil_div(blocks_down, layers), layers},
+                           .block = block,
+                           .args = {bench.array("in"), bench.array("out"), bench.count("m"), bench.count("n")}}}};
+}
+
+Plan naive(Bench& bench) {
+  return launch(bench, "transpose/naive.cu", ceil_div(bench.count("n"), block.x), ceil_div(bench.count("m"), block.y));
+}
+
+Plan block_per_tile(Bench& bench, std::string_view source) {
+  constexpr std::int64_t tile = 32;
+  return launch(bench, source, ceil_div(bench.count("n"), tile), ceil_div(bench.count("m"), tile));
+}
+
+Plan tiled(Bench& bench) { return block_per_tile(bench, "transpose/tiled.cu"); }
+
+Plan padded(Bench& bench) { return block_per_tile(bench, "transpose/padded.cu"); }
+
+Plan tuned(Bench& bench) {
+  constexpr std::int64_t tile = 64;
+  return launch(bench, "transpose/tuned.cu", ceil_div(bench.count("m"), tile), ceil_div(bench.count("n"), tile));
+}
+
+void explain(Report& report) { add_bars(report, "gb_per_s", {.title = "Bandwidth", .unit = "GB/s"}); }
+
+}  // namespace
+
+Experiment experiment() {
+  const Bounds side{.max = INT32_MAX};
+  return {
+      .name = "transpose",
+      .flags =
+          {{.name = "m", .help = "Rows of the input", .follows = "n", .bounds = side},
+           {.name = "n", .help = "Columns of the input", .preset = "8192", .simulated_preset = "256", .bounds = side}},
+      .problem = problem,
+      .ladder = {{.name = "naive", .idea = "one element per thread, with scattered stores", .plan = naive},
+                 {.name = "tiled", .idea = "a tile turns the corner in shared memory", .plan = tiled},
+                 {.name = "padded", .idea = "a spare word in each row ends the bank conflicts", .plan = padded},
+                 {.name = "tuned", .idea = "larger tiles, taken in the order of the output", .plan = tuned},
+                 copy_ceiling()},
+      .columns = {{"gb_per_s", "GB/s", Unit::count}, {"vs_baseline", "vs copy", Unit::ratio}},
+      .explain = explain,
+  };
+}
+
+}  // namespace cudalab::transpose
