@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.25)
 
 include(cmake/FindCompiler.cmake)
+# Only the simulator gains from more than -O1, which compiles in half the time. See lib/CMakeLists.txt.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG" CACHE STRING "Flags of the Release build")
 project(cudalab VERSION 0.1.0 DESCRIPTION "A command-line CUDA explorer" LANGUAGES CXX CUDA)
 
 option(CUDALAB_TESTS "Build the tests" ON)

@@ -3,7 +3,7 @@
 add_library(cudalab_warnings INTERFACE)
 # Designated initialisers leave fields at their defaults on purpose.
 set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 14)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # These report correct uses of std::string and std::optional (GCC bugs 105329 and 80635).
   list(APPEND warnings -Wno-restrict -Wno-maybe-uninitialized)
 endif()
@@ -13,13 +13,30 @@ if(CUDALAB_WERROR)
 endif()
 target_compile_options(cudalab_warnings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
 
-# cudalab_layer(NAME FOLDER [libraries that its headers need...])
+# Most of the time to compile a file would go on the standard library's headers, so all layers share them precompiled.
+set(standard_headers algorithm array chrono cmath deque functional map memory mutex optional set span string vector)
+list(TRANSFORM standard_headers REPLACE ".+" "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+file(CONFIGURE OUTPUT precompiled.cpp CONTENT "")
+add_library(cudalab_precompiled OBJECT "${PROJECT_BINARY_DIR}/precompiled.cpp")
+target_link_libraries(cudalab_precompiled PRIVATE cudalab_warnings)
+target_precompile_headers(cudalab_precompiled PRIVATE ${standard_headers})
+
+# cudalab_layer(NAME FOLDER [libraries that its headers need...] [OPTIONS compiler options...])
 function(cudalab_layer name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 layer "" "" OPTIONS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.cu")
   # Files in a kernels/ folder are embedded as text.
   list(FILTER sources EXCLUDE REGEX "/kernels/[^/]*$")
   add_library(cudalab_${name} STATIC ${sources})
-  target_link_libraries(cudalab_${name} PUBLIC ${ARGN} PRIVATE cudalab_warnings)
+  target_link_libraries(cudalab_${name} PUBLIC ${layer_UNPARSED_ARGUMENTS} PRIVATE cudalab_warnings)
+  list(FILTER sources INCLUDE REGEX "\\.cu$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  if(layer_OPTIONS)  # a precompiled header suits only the options that it was made with
+    target_compile_options(cudalab_${name} PRIVATE ${layer_OPTIONS})
+    target_precompile_headers(cudalab_${name} PRIVATE ${standard_headers})
+  else()
+    target_precompile_headers(cudalab_${name} REUSE_FROM cudalab_precompiled)
+  endif()
 endfunction()
 
 # cudalab_embed_kernels(TARGET files...) defines embedded_files() in TARGET.

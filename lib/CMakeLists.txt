@@ -20,7 +20,8 @@ target_link_libraries(cudalab_device PRIVATE CUDA::toolkit)
 cudalab_layer(gpu gpu cudalab_device)
 target_link_libraries(cudalab_gpu PRIVATE CUDA::cudart_static)
 
-cudalab_layer(sim sim cudalab_device)
+# The simulator rounds exactly as each instruction says, so the compiler must not fuse its arithmetic.
+cudalab_layer(sim sim cudalab_device OPTIONS "$<$<CONFIG:Release>:-O2>" -ffp-contract=off)
 
 cudalab_layer(harness harness cudalab_device)
 target_link_libraries(cudalab_harness PRIVATE CUDA::toolkit)

@@ -17,5 +17,6 @@ HostThreads& Device::host_threads() { lacks("host functions"); }
 Migration& Device::migration() { lacks("page migration"); }
 Peers& Device::peers() { lacks("peer copies"); }
 std::unique_ptr<Partition> Device::partition(int) { lacks("green contexts"); }
+Argument Device::tensor_map(const TensorLayout& /*layout*/) { lacks("Tensor Memory Accelerator"); }
 
 }  // namespace cudalab

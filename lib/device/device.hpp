@@ -15,6 +15,7 @@
 #include "core/observation.hpp"
 #include "device/launch.hpp"
 #include "device/spec.hpp"
+#include "device/tensor_map.hpp"
 
 namespace cudalab {
 
@@ -73,7 +74,8 @@ class Inspector {
   // would hold had no launch been sampled. Writing, filling or copying known data makes bytes known again.
   [[nodiscard]] virtual std::vector<ByteRange> known_ranges(Address address, std::int64_t bytes) const = 0;
 
-  // From now on a kernel's access to these bytes of an allocation is out of bounds. It still takes place.
+  // From now on a kernel's access to these bytes, at either end of an allocation, is out of bounds. It still takes
+  // place.
   virtual void mark_guard(Address address, std::int64_t bytes) = 0;
 };
 
@@ -98,6 +100,9 @@ class Device {
   virtual Migration& migration();
   virtual Peers& peers();
   virtual std::unique_ptr<Partition> partition(int sm_count);
+
+  // The value for a kernel's `const __grid_constant__ CUtensorMap` parameter. A device without TMA throws Skip.
+  virtual Argument tensor_map(const TensorLayout& layout);
 
   // Aligned to 256 bytes. Throws Skip, with the bytes needed and free, when there is too little memory.
   virtual Address allocate(std::int64_t bytes, MemoryKind kind) = 0;

@@ -26,6 +26,7 @@ class GpuDevice final : public Device {
   Migration& migration() override { return features_; }
   Peers& peers() override { return features_; }
   std::unique_ptr<Partition> partition(int sm_count) override;
+  Argument tensor_map(const TensorLayout& layout) override;
 
   Address allocate(std::int64_t bytes, MemoryKind kind) override;
   void release(Address address, MemoryKind kind) noexcept override;

@@ -14,18 +14,24 @@
 
 namespace cudalab {
 
-// The interpreter's cost is nearly the same for every warp instruction, so budgets count those.
-inline constexpr std::int64_t warp_instructions_per_second = 10'000'000;  // roughly, on one core
+// Budgets count warp instructions, and those that cost the interpreter more count as several.
+inline constexpr std::int64_t warp_instructions_per_second = 30'000'000;  // roughly, on one core
 
 struct SimulatorOptions {
   bool full = false;  // run every block, however long that takes
-  // Called by the launching thread, many times a launch. The total is the number of blocks that will run.
+  // Called by one thread at a time, many times a launch. The total is the number of blocks that will run.
   std::function<void(std::int64_t blocks_done, std::int64_t blocks_total)> progress;
 
   // A launch that would take more warp instructions than this is sampled, unless `full` is set.
   std::int64_t whole_launch_budget = warp_instructions_per_second;
   // What a sampled launch spends. Its first, middle and last blocks run even when they cost more.
-  std::int64_t sample_budget = warp_instructions_per_second / 4;
+  std::int64_t sample_budget = warp_instructions_per_second / 8;
+
+  // A kernel is taken to hang after this much work in which no thread ends or reaches new memory. `full` allows 20
+  // times as much.
+  std::int64_t idle_budget = 4 * warp_instructions_per_second;
+
+  int threads = 0;  // that run blocks; 0 for one on each core. The results do not depend on it.
 
   // Receives what kernels print, in the same order on every run, before the launch returns. Empty: it is dropped.
   std::function<void(std::string_view text)> print;

@@ -1,0 +1,160 @@
+#include "sim/decode/form.hpp"
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "sim/instructions/instructions.hpp"
+
+namespace cudalab::sim {
+
+using Kind = ptx::Operand::Form;
+
+Form::Form(Decoder& decoder, const ptx::Statement& statement)
+    : decoder_(&decoder), statement_(&statement), modifiers_(split(statement.opcode, '.')) {
+  name_ = modifiers_.front();
+  modifiers_.erase(modifiers_.begin());
+}
+
+bool Form::take(std::string_view modifier) { return choose({modifier}) == 0; }
+
+int Form::choose(std::initializer_list<std::string_view> modifiers) {
+  const auto found = std::ranges::find_first_of(modifiers_, modifiers);
+  if (found == modifiers_.end()) return -1;
+  const auto index = static_cast<int>(std::ranges::find(modifiers, *found) - modifiers.begin());
+  modifiers_.erase(found);
+  return index;
+}
+
+int Form::require(std::initializer_list<std::string_view> modifiers) {
+  const int index = choose(modifiers);
+  if (index < 0) throw Lacking();
+  return index;
+}
+
+std::optional<std::string> Form::take_starting_with(std::string_view prefix) {
+  const auto found =
+      std::ranges::find_if(modifiers_, [&](const std::string& word) { return word.starts_with(prefix); });
+  if (found == modifiers_.end()) return std::nullopt;
+  std::string modifier = std::move(*found);
+  modifiers_.erase(found);
+  return modifier;
+}
+
+std::optional<Type> Form::take_type_if_any() {
+  for (auto modifier = modifiers_.begin(); modifier != modifiers_.end(); ++modifier) {
+    const std::optional<Type> type = ptx::find_type(*modifier);
+    if (!type || type->bytes() > 8) continue;
+    modifiers_.erase(modifier);
+    return type;
+  }
+  return std::nullopt;
+}
+
+Type Form::take_type() {
+  if (const auto type = take_type_if_any()) return *type;
+  throw Lacking();
+}
+
+Type Form::last_type() const {
+  Type last = ptx::b32;
+  for (const std::string& modifier : modifiers_) last = ptx::find_type(modifier).value_or(last);
+  return last;
+}
+
+Space Form::take_space() {
+  for (auto modifier = modifiers_.begin(); modifier != modifiers_.end(); ++modifier) {
+    const std::optional<Space> space = ptx::find_space(*modifier);
+    if (!space) continue;
+    modifiers_.erase(modifier);
+    return *space;
+  }
+  return Space::generic;
+}
+
+void Form::finish() const {
+  if (!modifiers_.empty()) throw Lacking();
+}
+
+const ptx::Operand& Form::operand(std::size_t index) const {
+  if (index >= count()) throw Lacking();
+  return statement_->operands[index];
+}
+
+std::uint64_t Form::literal(std::size_t index) const {
+  if (operand(index).form != Kind::literal) throw Lacking();
+  return operand(index).literal.bits;
+}
+
+Operand Form::register_of(const ptx::Operand& operand) {
+  const int bytes = decoder_->function().registers[operand.index].bytes();
+  if (bytes > 8) throw Lacking("128-bit registers");
+  return {static_cast<std::uint32_t>(operand.index), Operand::reg, bytes == 8};
+}
+
+Operand Form::base_of(const Decoder::Placed& placed) {
+  return placed.space == Space::local ? emit_frame_address(*this, placed.address) : placed.address;
+}
+
+Operand Form::value(const ptx::Operand& operand, Type type) {
+  Operand result;
+  if (operand.form == Kind::literal) {
+    result = constant(operand.literal.as(type));
+  } else if (operand.form == Kind::reg) {
+    result = register_of(operand);
+  } else if (operand.form == Kind::name && (operand.name.starts_with('%') || operand.name == "WARP_SZ")) {
+    result = emit_special_register(*this, operand.name);
+  } else if (operand.form == Kind::name || operand.form == Kind::variable) {
+    result = base_of(decoder_->place(operand));
+  } else {
+    throw Lacking();
+  }
+  if (operand.offset != 0) result = emit_sum(*this, result, constant(operand.offset));
+  return operand.negated ? emit_complement(*this, result) : result;
+}
+
+Operand Form::target(const ptx::Operand& operand) {
+  if (operand.form == Kind::sink) return decoder_->temporary(true);
+  if (operand.form != Kind::reg) throw Lacking();
+  return register_of(operand);
+}
+
+std::vector<Operand> Form::ins(std::size_t index, Type type) {
+  if (operand(index).form != Kind::list) return {in(index, type)};
+  std::vector<Operand> all;
+  for (const ptx::Operand& item : operand(index).items) all.push_back(value(item, type));
+  if (all.empty()) throw Lacking();
+  return all;
+}
+
+std::vector<Operand> Form::outs(std::size_t index) {
+  if (operand(index).form != Kind::list) return {out(index)};
+  std::vector<Operand> all;
+  for (const ptx::Operand& item : operand(index).items) all.push_back(target(item));
+  if (all.empty()) throw Lacking();
+  return all;
+}
+
+std::vector<Operand> Form::ins_from(std::size_t first, Type type) {
+  std::vector<Operand> all{in(first, type)};
+  for (std::size_t index = first + 1; index < count(); ++index) all.push_back(in(index, type));
+  return all;
+}
+
+Operand Form::address(std::size_t index, MemoryUse& use) {
+  ptx::Operand base = operand(index);
+  use.offset = std::exchange(base.offset, 0);
+  if (base.form == Kind::variable || base.form == Kind::name) {
+    const Decoder::Placed placed = decoder_->place(base);
+    if (use.space != Space::constant) use.space = placed.space;
+    return base_of(placed);
+  }
+  // A device function's parameters lie in its frame.
+  if (use.space == Space::param && !decoder_->function().is_kernel) use.space = Space::local;
+  return value(base, ptx::b64);
+}
+
+Instruction& Form::emit(Handler run, std::vector<Operand> out, std::vector<Operand> in) {
+  return decoder_->program().code.emplace_back(Instruction{.run = run, .out = std::move(out), .in = std::move(in)});
+}
+
+}  // namespace cudalab::sim
