@@ -74,7 +74,7 @@ struct Result {
 };
 
 // How a table writes a metric.
-enum class Unit { plain, count, decimal, percent, ratio, bytes, milliseconds, scientific };
+enum class Unit { plain, count, decimal, percent, ratio, bytes, milliseconds, scientific, change };
 
 struct Column {
   std::string metric;

@@ -11,6 +11,7 @@ std::optional<Format> find_format(std::string_view name) {
   if (lowered == "json") return Format::json;
   if (lowered == "csv") return Format::csv;
   if (lowered == "md" || lowered == "markdown") return Format::md;
+  if (lowered == "html" || lowered == "htm") return Format::html;
   return std::nullopt;
 }
 
@@ -19,7 +20,7 @@ std::string render(const Report& report, Format format, const Style& style) {
     case Format::json: return to_json(report);
     case Format::csv: return to_csv(report);
     case Format::md: return to_markdown(report, style);
-    case Format::html:
+    case Format::html: return render_page({&report, 1});
     case Format::table: break;
   }
   return to_terminal(report, style);

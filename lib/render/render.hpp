@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -21,5 +22,11 @@ struct Style {
 std::optional<Format> find_format(std::string_view name);
 
 std::string render(const Report& report, Format format, const Style& style = {});
+
+// The report's timelines, for Perfetto.
+std::string render_trace(const Report& report);
+
+// Several reports as one HTML page.
+std::string render_page(std::span<const Report> reports);
 
 }  // namespace cudalab

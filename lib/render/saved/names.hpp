@@ -7,8 +7,8 @@
 namespace cudalab {
 
 // In the order of Unit.
-inline constexpr std::array<std::string_view, 8> unit_names{"plain", "count", "decimal",      "percent",
-                                                            "ratio", "bytes", "milliseconds", "scientific"};
+inline constexpr std::array<std::string_view, 9> unit_names{"plain", "count",        "decimal",    "percent", "ratio",
+                                                            "bytes", "milliseconds", "scientific", "change"};
 
 // In the order of Figure's alternatives.
 inline constexpr std::array<std::string_view, 4> figure_names{"bars", "curves", "timeline", "cell_map"};

@@ -30,6 +30,7 @@ std::string number_text(double number, Unit unit) {
     case Unit::bytes: return bytes_text(std::llround(number));
     case Unit::milliseconds: return time_text(number);
     case Unit::scientific: return number == 0 ? "0" : textf("{:.1e}", number);
+    case Unit::change: return number == 0 ? "0%" : textf("{:+.1f}%", 100 * number);
     case Unit::decimal: break;
   }
   return decimal_text(number);
