@@ -1,5 +1,6 @@
 // The f32 ladder, which stays on the ordinary arithmetic units.
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -7,6 +8,7 @@
 #include "core/text.hpp"
 #include "experiments/matmul/bands.hpp"
 #include "experiments/matmul/ladder.hpp"
+#include "experiments/matmul/repack.hpp"
 #include "experiments/matmul/tiling.hpp"
 
 namespace cudalab::matmul {
@@ -38,6 +40,34 @@ Variant fixed_tile(const std::string& name, const std::string& idea, int side, i
   return {.name = name, .idea = idea, .plan = plan};
 }
 
+// Large tiles give each thread 16 x 8 outputs, and smaller ones 8 x 8, so that there are still enough warps.
+Block tuned_block(const Tile& tile, const Operands& /*given*/) {
+  require_powers_of_two(tile);
+  const bool large = tile.m * tile.n >= 128 * 128;
+  const std::int64_t warp_m = std::min<std::int64_t>(tile.m, large ? 64 : 32);
+  const std::int64_t warp_n = std::min<std::int64_t>(tile.n, 64);
+  return {.tile = tile,
+          .threads = tile.m / warp_m * (tile.n / warp_n) * warp_size,
+          .registers = large ? 256 : 168,
+          .shared_bytes = tile.stages * (tile.m + 4 + tile.n) * tile.k * element_bytes(ElementType::f32),
+          .multiply_adds_per_clock = 88 + 5 * std::log2(static_cast<double>(tile.m * tile.n) / 4096),
+          .warp_m = warp_m,
+          .warp_n = warp_n};
+}
+
+Plan tuned(Bench& bench) {
+  const std::array<Tile, 4> candidates{{{128, 256, 16, 3}, {128, 128, 16, 3}, {64, 128, 16, 3}, {64, 64, 16, 3}}};
+  Operands given = operands(bench);
+  const Tiling tiling = choose_tiling(bench, candidates, tuned_block);
+  Constants constants = constants_of(tiling);
+  constants.set("X", bench.count("x"));  // XTUNE
+
+  Plan plan;
+  given.b = widened(bench, plan, given.b, given.k, given.n).address;
+  launch_shares(bench, plan, block_per_share(kernel_of(bench, "tuned", constants), tiling, given), tiling);
+  return plan;
+}
+
 }  // namespace
 
 std::vector<Variant> cuda_core_steps() {
@@ -48,6 +78,7 @@ std::vector<Variant> cuda_core_steps() {
       fixed_tile("coarsened", "eight outputs for each thread", 64, 512),
       fixed_tile("registers", "8x8 outputs in each thread's registers, fed by 16-byte loads", 128, 256),
       fixed_tile("warps", "each warp owns a compact tile and reads it without bank conflicts", 128, 256),
+      {"tuned", "asynchronous copies and two sets of factors keep the arithmetic fed", tuned, tiling_flags()},
   };
   for (Variant& step : steps) step.misfit = only_for({Type::f32});
   return steps;

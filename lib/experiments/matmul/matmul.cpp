@@ -23,6 +23,8 @@ std::vector<Flag> flags() {
       {.name = "tile_n", .help = "Columns of C per block, likewise", .bounds = side},
       {.name = "tile_k", .help = "Depth of one step along k, likewise", .bounds = side},
       {.name = "stages", .help = "Steps held in shared memory at once, likewise", .bounds = {.min = 2, .max = 16}},
+      {.name = "x", .preset = "0", .bounds = {.min = 0}},  // XTUNE
+      {.name = "cluster", .help = "Blocks that share their loads of B, likewise", .bounds = {.max = 2}},
       {.name = "split_k", .help = "Blocks that share each tile's sum, likewise", .bounds = {.max = 1024}},
   };
 }
@@ -31,6 +33,7 @@ std::vector<Variant> ladder() {
   const std::vector<std::vector<Variant>> parts{
       cuda_core_steps(),
       tensor_core_steps(),
+      hopper_steps(),
       {cublas()},
   };
   std::vector<Variant> all;
@@ -45,7 +48,9 @@ Experiment experiment() {
           .flags = flags(),
           .problem = problem,
           .ladder = ladder(),
-          .columns = {{"gflop_per_s", "GFLOP/s", Unit::count}, {"vs_baseline", "vs cuBLAS", Unit::ratio}}};
+          .columns = {{"gflop_per_s", "GFLOP/s", Unit::count},
+                      {"vs_baseline", "vs cuBLAS", Unit::ratio},
+                      {"error", "error", Unit::scientific}}};
 }
 
 }  // namespace cudalab::matmul

@@ -5,12 +5,11 @@
 
 #include "experiments/matmul/bands.hpp"
 #include "experiments/matmul/ladder.hpp"
+#include "experiments/matmul/repack.hpp"
 #include "experiments/matmul/tiling.hpp"
 
 namespace cudalab::matmul {
 namespace {
-
-constexpr std::int64_t chunk_bytes = 16;
 
 Plan wmma(Bench& bench) {
   constexpr int side = 128;
@@ -23,33 +22,18 @@ Plan wmma(Bench& bench) {
 
 // At least four warps, each with as large a tile as its registers hold.
 Block mma_block(const Tile& tile, const Operands& given) {
+  require_powers_of_two(tile);
   const std::int64_t warp_m = std::min<std::int64_t>(tile.m / 2, 64);
   const std::int64_t warp_n = std::min<std::int64_t>(tile.n / 2, 64);
   // A smaller tile does less arithmetic for each value that it reads from shared memory.
   const double reuse = static_cast<double>(warp_m * warp_n) / static_cast<double>(warp_m + warp_n);
   return {.tile = tile,
-          .warp_m = warp_m,
-          .warp_n = warp_n,
+          .threads = tile.m / warp_m * (tile.n / warp_n) * warp_size,
           .registers = warp_m * warp_n > 1024 ? 256 : 128,
           .shared_bytes = tile.stages * (tile.m + tile.n) * tile.k * given.element_bytes(),
-          .multiply_adds_per_clock = 2000 * reuse / (reuse + 32) * 2 / static_cast<double>(given.element_bytes())};
-}
-
-// The matrix itself if its rows are whole chunks, or else a copy that `plan` makes.
-Address widened(Bench& bench, Plan& plan, Address matrix, std::int64_t rows, std::int64_t columns) {
-  constexpr std::int64_t threads = 256;
-  const Operands given = operands(bench);
-  const std::int64_t row_bytes = columns * given.element_bytes();
-  if (row_bytes % chunk_bytes == 0) return matrix;
-
-  const std::int64_t chunks = rows * ceil_div(row_bytes, chunk_bytes);
-  const Address copy = bench.scratch(chunks * chunk_bytes);
-  const Kernel kernel = bench.kernel("matmul/widen.cu", "matmul_widen", {{"TYPE", std::string(type_name(given.type))}});
-  plan.steps.emplace_back(Launch{.kernel = kernel,
-                                 .grid = {ceil_div(chunks, threads)},
-                                 .block = {threads},
-                                 .args = {matrix, copy, rows, columns}});
-  return copy;
+          .multiply_adds_per_clock = 2000 * reuse / (reuse + 32) * 2 / static_cast<double>(given.element_bytes()),
+          .warp_m = warp_m,
+          .warp_n = warp_n};
 }
 
 Plan mma(Bench& bench) {
@@ -64,10 +48,9 @@ Plan mma(Bench& bench) {
   const Kernel kernel = bench.kernel("matmul/mma.cu", "matmul_mma", constants);
 
   Plan plan;
-  given.a = widened(bench, plan, given.a, given.m, given.k);
-  given.b = widened(bench, plan, given.b, given.k, given.n);
-  const std::vector<Step> shares = launch_shares(bench, kernel, tiling, given);
-  plan.steps.insert(plan.steps.end(), shares.begin(), shares.end());
+  given.a = widened(bench, plan, given.a, given.m, given.k).address;
+  given.b = widened(bench, plan, given.b, given.k, given.n).address;
+  launch_shares(bench, plan, block_per_share(kernel, tiling, given), tiling);
   return plan;
 }
 

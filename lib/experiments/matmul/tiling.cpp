@@ -22,33 +22,26 @@ std::int64_t given_or(const Params& params, const char* flag, std::int64_t other
   return params[flag].is_null() ? otherwise : params[flag].integer();
 }
 
-std::int64_t side_or(const Params& params, const char* flag, Bounds bounds, std::int64_t otherwise) {
-  const std::int64_t side = given_or(params, flag, otherwise);
-  if (side < bounds.min || side > bounds.max || !std::has_single_bit(static_cast<std::uint64_t>(side))) {
-    throw Skip(textf("{} {} does not suit this kernel, which takes powers of two from {} to {}.", option_name(flag),
-                     side, bounds.min, bounds.max));
-  }
-  return side;
-}
-
 Tile with_flags(const Params& params, const Tile& candidate) {
-  return {.m = side_or(params, "tile_m", {32, 256}, candidate.m),
-          .n = side_or(params, "tile_n", {32, 256}, candidate.n),
-          .k = side_or(params, "tile_k", {8, 128}, candidate.k),
-          .stages = given_or(params, "stages", candidate.stages)};
+  return {.m = given_or(params, "tile_m", candidate.m),
+          .n = given_or(params, "tile_n", candidate.n),
+          .k = given_or(params, "tile_k", candidate.k),
+          .stages = given_or(params, "stages", candidate.stages),
+          .cluster = given_or(params, "cluster", candidate.cluster)};
 }
 
 // Zero for a block that does not fit.
 std::int64_t blocks_per_sm(const DeviceSpec& spec, const Block& block) {
-  return std::min({spec.registers_per_sm / (block.threads() * block.registers),
+  return std::min({spec.registers_per_sm / (block.threads * block.registers),
                    spec.shared_bytes_per_sm / (block.shared_bytes + spec.reserved_shared_bytes_per_block),
-                   spec.max_threads_per_sm / block.threads(), std::int64_t{spec.max_blocks_per_sm}});
+                   spec.max_threads_per_sm / block.threads, std::int64_t{spec.max_blocks_per_sm}});
 }
 
 Tiling share_last_wave(const DeviceSpec& spec, const Operands& given, const Block& block, std::int64_t ways) {
   const std::int64_t resident = std::max<std::int64_t>(blocks_per_sm(spec, block), 1);
-  const std::int64_t tiles = ceil_div(given.m, block.tile.m) * ceil_div(given.n, block.tile.n);
-  const std::int64_t shared = ways == 1 ? 0 : (tiles - 1) % (resident * spec.sm_count) + 1;
+  const std::int64_t tiles = ceil_div(given.m, block.tile.cluster * block.tile.m) * ceil_div(given.n, block.tile.n);
+  const std::int64_t shared =
+      ways == 1 ? 0 : (tiles - 1) % std::max<std::int64_t>(resident * spec.sm_count / block.tile.cluster, 1) + 1;
   return {
       .block = block, .blocks_per_sm = resident, .whole_tiles = tiles - shared, .shared_tiles = shared, .ways = ways};
 }
@@ -57,11 +50,11 @@ Tiling share_last_wave(const DeviceSpec& spec, const Operands& given, const Bloc
 double clocks_for_blocks(const DeviceSpec& spec, const Tiling& tiling, std::int64_t blocks, std::int64_t depth) {
   constexpr double start_and_end_clocks = 4000;  // filling the pipeline, and storing the sums
   constexpr double threads_to_be_busy = 256;     // two warps for each scheduler
-  constexpr double lone_warp_speed = 0.8;
+  constexpr double lone_warp_speed = 0.85;
 
   const Block& block = tiling.block;
-  const std::int64_t per_sm = ceil_div(blocks, spec.sm_count);
-  const auto threads = static_cast<double>(std::min(per_sm, tiling.blocks_per_sm) * block.threads());
+  const std::int64_t per_sm = ceil_div(blocks * block.tile.cluster, spec.sm_count);
+  const auto threads = static_cast<double>(std::min(per_sm, tiling.blocks_per_sm) * block.threads);
   const double busy =
       threads >= threads_to_be_busy ? 1 : lone_warp_speed * std::min(1.0, 2 * threads / threads_to_be_busy);
   const double work = static_cast<double>(per_sm * block.tile.m * block.tile.n) * static_cast<double>(depth);
@@ -71,7 +64,7 @@ double clocks_for_blocks(const DeviceSpec& spec, const Tiling& tiling, std::int6
 
 double estimated_clocks(const DeviceSpec& spec, const Operands& given, const Tiling& tiling) {
   constexpr double launch_clocks = 6000;
-  constexpr double sums_per_clock = 3;  // that one SM's share of L2 takes in and hands back
+  constexpr double sums_per_clock = 2;  // that one SM's share of L2 takes in and hands back
 
   if (blocks_per_sm(spec, tiling.block) == 0) return std::numeric_limits<double>::max();
   const Tile& tile = tiling.block.tile;
@@ -80,14 +73,15 @@ double estimated_clocks(const DeviceSpec& spec, const Operands& given, const Til
   if (tiling.whole_tiles > 0) clocks += clocks_for_blocks(spec, tiling, tiling.whole_tiles, steps * tile.k);
   if (const std::int64_t parts = tiling.shared_tiles * tiling.ways; parts > 0) {
     clocks += clocks_for_blocks(spec, tiling, parts, ceil_div(steps, tiling.ways) * tile.k);
-    clocks += launch_clocks + static_cast<double>(parts * tile.m * tile.n) / spec.sm_count / sums_per_clock;
+    clocks +=
+        launch_clocks + static_cast<double>(parts * tile.cluster * tile.m * tile.n) / spec.sm_count / sums_per_clock;
   }
   return clocks;
 }
 
 }  // namespace
 
-std::vector<std::string> tiling_flags() { return {"tile_m", "tile_n", "tile_k", "stages", "split_k"}; }
+std::vector<std::string> tiling_flags() { return {"tile_m", "tile_n", "tile_k", "stages", "split_k", "x"}; }
 
 Tiling choose_tiling(Bench& bench, std::span<const Tile> candidates, Block (*block_for)(const Tile&, const Operands&)) {
   const DeviceSpec& spec = bench.spec();
@@ -121,41 +115,64 @@ Tiling choose_tiling(Bench& bench, std::span<const Tile> candidates, Block (*blo
   bench.choose("tile_n", best.block.tile.n);
   bench.choose("tile_k", best.block.tile.k);
   bench.choose("stages", best.block.tile.stages);
+  if (params.contains("cluster")) bench.choose("cluster", best.block.tile.cluster);
   bench.choose("split_k", best.ways);
   return best;
 }
 
-Constants constants_of(const Tiling& tiling) {
-  const Block& block = tiling.block;
-  return {{"TILE_M", block.tile.m},     {"TILE_N", block.tile.n},
-          {"TILE_K", block.tile.k},     {"STAGES", block.tile.stages},
-          {"WARP_M", block.warp_m},     {"WARP_N", block.warp_n},
-          {"THREADS", block.threads()}, {"BLOCKS_PER_SM", tiling.blocks_per_sm}};
+Constants constants_of(const Tile& tile) {
+  return {
+      {"TILE_M", tile.m}, {"TILE_N", tile.n}, {"TILE_K", tile.k}, {"STAGES", tile.stages}, {"CLUSTER", tile.cluster}};
 }
 
-std::vector<Step> launch_shares(Bench& bench, const Kernel& kernel, const Tiling& tiling, const Operands& given) {
+Constants constants_of(const Tiling& tiling) {
+  Constants constants = constants_of(tiling.block.tile);
+  constants.set("THREADS", tiling.block.threads);
+  constants.set("BLOCKS_PER_SM", tiling.blocks_per_sm);
+  constants.set("WARP_M", tiling.block.warp_m);
+  constants.set("WARP_N", tiling.block.warp_n);
+  return constants;
+}
+
+void require_powers_of_two(const Tile& tile) {
+  const auto require = [](const char* flag, std::int64_t side, Bounds bounds) {
+    if (side >= bounds.min && side <= bounds.max && std::has_single_bit(static_cast<std::uint64_t>(side))) return;
+    throw Skip(textf("{} {} does not suit this kernel, which takes powers of two from {} to {}.", option_name(flag),
+                     side, bounds.min, bounds.max));
+  };
+  require("tile_m", tile.m, {32, 256});
+  require("tile_n", tile.n, {32, 256});
+  require("tile_k", tile.k, {8, 128});
+}
+
+void launch_shares(Bench& bench, Plan& plan, Launch launch, const Tiling& tiling) {
   const Tile& tile = tiling.block.tile;
+  const std::int64_t outputs = tile.cluster * tile.m * tile.n;
   const std::int64_t parts = tiling.shared_tiles * tiling.ways;
-  const Split split{.parts = parts > 0 ? bench.scratch(parts * tile.m * tile.n * element_bytes(ElementType::f32)) : 0,
+  const Split split{.parts = parts > 0 ? bench.scratch(parts * outputs * element_bytes(ElementType::f32)) : 0,
                     .whole_tiles = static_cast<std::int32_t>(tiling.whole_tiles),
                     .ways = static_cast<std::int32_t>(tiling.ways)};
-  std::vector<Step> steps{
-      Launch{.kernel = kernel,
-             .grid = {tiling.whole_tiles + parts},
-             .block = {tiling.block.threads()},
-             .shared_bytes = tiling.block.shared_bytes,
-             .args = {given.a, given.b, given.c, given.m, given.n, given.k, Argument::bytes_of(split)},
-             .main = true}};
-  if (parts == 0) return steps;
+  launch.args.push_back(Argument::bytes_of(split));
+  launch.main = true;
+  plan.steps.emplace_back(std::move(launch));
+  if (parts == 0) return;
 
   constexpr std::int64_t threads = 128;
-  const Constants constants{
-      {"TYPE", std::string(type_name(given.type))}, {"TILE_M", tile.m}, {"TILE_N", tile.n}, {"TILE_K", tile.k}};
-  steps.emplace_back(Launch{.kernel = bench.kernel("matmul/add_parts.cu", "matmul_add_parts", constants),
-                            .grid = {tile.m * tile.n / 4 / threads, tiling.shared_tiles},
-                            .block = {threads},
-                            .args = {given.c, given.m, given.n, Argument::bytes_of(split)}});
-  return steps;
+  const Operands given = operands(bench);
+  Constants constants = constants_of(tile);
+  constants.set("TYPE", std::string(type_name(given.type)));
+  plan.steps.emplace_back(Launch{.kernel = bench.kernel("matmul/add_parts.cu", "matmul_add_parts", constants),
+                                 .grid = {outputs / 4 / threads, tiling.shared_tiles},
+                                 .block = {threads},
+                                 .args = {given.c, given.m, given.n, Argument::bytes_of(split)}});
+}
+
+Launch block_per_share(const Kernel& kernel, const Tiling& tiling, const Operands& given) {
+  return {.kernel = kernel,
+          .grid = {tiling.shares()},
+          .block = {tiling.block.threads},
+          .shared_bytes = tiling.block.shared_bytes,
+          .args = {given.a, given.b, given.c, given.m, given.n, given.k}};
 }
 
 }  // namespace cudalab::matmul

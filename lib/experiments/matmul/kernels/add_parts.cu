@@ -15,11 +15,11 @@ extern "C" __global__ void matmul_add_parts(Element* __restrict__ c, int m, int 
   const int column = corner.left + slot % TILE_N;
   if (row >= m || column >= n) return;
 
-  const float* __restrict__ parts = split.parts + 1LL * blockIdx.y * split.ways * TILE_M * TILE_N;
+  const float* __restrict__ parts = split.parts + 1LL * blockIdx.y * split.ways * SHARE_M * TILE_N;
   float sum[4] = {};
 #pragma unroll 8
   for (int way = 0; way < split.ways; ++way) {
-    const Chunk<float> part = chunk_at(parts[way * TILE_M * TILE_N + slot]);
+    const Chunk<float> part = chunk_at(parts[way * SHARE_M * TILE_N + slot]);
     for (int i = 0; i < 4; ++i) sum[i] += part.at[i];
   }
 

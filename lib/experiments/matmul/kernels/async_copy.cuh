@@ -4,7 +4,7 @@
 // their way. Compute capability 7.5 has no such instructions, so there a copy is done at once.
 #pragma once
 
-__device__ inline unsigned shared_address(const void* pointer) { return __cvta_generic_to_shared(pointer); }
+#include "matmul/shared_address.cuh"
 
 // BYTES is 4 or 16, and both addresses are multiples of it. Unless `inside`, nothing is read and zeros are written.
 template <int BYTES>

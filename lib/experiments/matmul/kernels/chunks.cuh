@@ -10,6 +10,13 @@ struct alignas(16) Chunk {
   T at[PER_CHUNK<T>];
 };
 
+// The pitch of a matrix as the tuned kernels read it. Rows that are not whole chunks are widened to whole 128 bytes.
+template <class T>
+__device__ int pitch_of(int columns) {
+  constexpr int LINE = 8 * PER_CHUNK<T>;
+  return columns % PER_CHUNK<T> == 0 ? columns : (columns + LINE - 1) / LINE * LINE;
+}
+
 // The chunk that starts with this element, whose address must be a multiple of 16.
 template <class T>
 __device__ Chunk<T>& chunk_at(T& element) {

@@ -37,11 +37,11 @@ struct SwizzledTile {
     return &chunks[row][column / CHUNK ^ shuffle].at[column % CHUNK];
   }
 
-  // Starts to copy the piece of a matrix that has that corner. The pitch is the width, rounded up to whole chunks.
+  // Starts to copy the piece of a matrix that has that corner.
   __device__ void start_fetch(const Element* matrix, int rows, int columns, int top, int left) {
     static_assert(ROWS * WIDTH % THREADS == 0 && THREADS % WIDTH == 0,
                   "the block's threads cannot share this tile evenly. Try a larger --tile-k.");
-    const long long pitch = (columns + CHUNK - 1) / CHUNK * CHUNK;
+    const long long pitch = pitch_of<Element>(columns);
     const int column = threadIdx.x % WIDTH * CHUNK;
 #pragma unroll
     for (int pass = 0; pass < ROWS; pass += THREADS / WIDTH) {

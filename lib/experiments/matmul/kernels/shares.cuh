@@ -1,4 +1,4 @@
-// Which block does which part of the work, in `tuned` and `mma`. The constants are TILE_M, TILE_N and TILE_K.
+// Which block does which part of the work, in the tuned variants.
 //
 // A GPU runs blocks in waves, and a last wave that is a quarter full takes as long as a full one. So each tile of
 // the last wave may be shared by several blocks, which take a part of k each. They leave their sums in scratch memory,
@@ -10,8 +10,14 @@
 //          SM 3   | tile 3         | tile 7         | 8d |
 #pragma once
 
+// Where blocks work in clusters, they take a tile together, one block above the other.
+constexpr int SHARE_M = CLUSTER * TILE_M;
+
+#ifndef XBAND
+#define XBAND 2048
+#endif
 struct Split {
-  float* parts;     // TILE_M x TILE_N sums for each block that shares a tile
+  float* parts;     // SHARE_M x TILE_N sums for each block that shares a tile
   int whole_tiles;  // how many tiles come before the shared ones
   int ways;         // how many blocks share each of those
 };
@@ -24,12 +30,12 @@ struct Corner {
 // Tiles are numbered down the columns of a band of tile rows. The blocks that run together then cover a squarish piece
 // of C, and find each other's rows of A and columns of B in L2.
 __device__ inline Corner corner_of(int tile, int m, int n) {
-  constexpr int BAND = 2048 / TILE_M;
+  constexpr int BAND = XBAND / SHARE_M;
   const int across = (n + TILE_N - 1) / TILE_N;
   const int band_top = tile / across / BAND * BAND;
-  const int height = min(BAND, (m + TILE_M - 1) / TILE_M - band_top);
+  const int height = min(BAND, (m + SHARE_M - 1) / SHARE_M - band_top);
   const int in_band = tile - band_top * across;
-  return {(band_top + in_band % height) * TILE_M, in_band / height * TILE_N};
+  return {(band_top + in_band % height) * SHARE_M, in_band / height * TILE_N};
 }
 
 struct Share {
@@ -47,5 +53,5 @@ __device__ inline Share share_of(int block, int m, int n, int k, Split split) {
   const int steps = (k + TILE_K - 1) / TILE_K;
   const auto first_step = [&](int of) { return of * (steps / split.ways) + min(of, steps % split.ways); };
   return {corner_of(split.whole_tiles + part / split.ways, m, n), first_step(way) * TILE_K,
-          min(first_step(way + 1) * TILE_K, k), split.parts + 1LL * part * TILE_M * TILE_N};
+          min(first_step(way + 1) * TILE_K, k), split.parts + 1LL * part * SHARE_M * TILE_N};
 }

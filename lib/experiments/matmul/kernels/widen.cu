@@ -1,4 +1,4 @@
-// Copies a matrix into one whose rows are a whole number of 16-byte chunks, with zeros in the added columns.
+// Copies a matrix into one whose rows start on 128 bytes, with zeros in the added columns.
 //
 // Launch: one thread for each chunk of the copy.
 
@@ -8,7 +8,7 @@
 extern "C" __global__ void matmul_widen(const Element* __restrict__ from, Chunk<Element>* __restrict__ to, int rows,
                                         int columns) {
   const long long chunk = 1LL * blockIdx.x * blockDim.x + threadIdx.x;
-  const int per_row = (columns + PER_CHUNK<Element> - 1) / PER_CHUNK<Element>;
+  const int per_row = pitch_of<Element>(columns) / PER_CHUNK<Element>;
   const long long row = chunk / per_row;
   if (row < rows) to[chunk] = load_chunk(from, rows, columns, row, chunk % per_row * PER_CHUNK<Element>);
 }

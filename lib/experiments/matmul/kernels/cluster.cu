@@ -1,0 +1,101 @@
+// Matmul on Hopper: two blocks share their loads, and nothing waits for anything that it does not need.
+//
+// `persistent` is held back by L2, from which every SM pulls 48 KiB for each step. Here the blocks of a cluster take
+// tiles one above the other, which need the same B. Each fetches its share of B, and the copy engine delivers that to
+// all of them. A stage is then empty only when the readers in every block have left it.
+//
+//                      +-------------------+
+//                      |  B: 0   1   0   1 |     which block fetches each box
+//          +------+    +-------------------+
+//          | A: 0 |    | tile of block 0   |
+//          | A: 1 |    | tile of block 1   |
+//          +------+    +-------------------+
+//
+// Two smaller waits go too. A consumer starts the next product before it waits for the last one, and its finished
+// sums leave through the copy engine while it goes on to the next tile.
+//
+// Launch: one block for each SM, in clusters of CLUSTER, which take one share of the work (shares.cuh) after another.
+// Watch:  --cluster 1,2, and the tiles that it chooses for small and for thin problems.
+
+#include "matmul/ring.cuh"
+#include "matmul/wgmma_output.cuh"
+
+struct Shared {
+  Ring ring;
+  Outbox outboxes[CONSUMER_WARPS];
+};
+
+// As load_stage, but for this block's share of B alone. The rest of the bytes come from the other blocks.
+__device__ void load_together(Slot slot, const TensorMap& a, const TensorMap& b, Corner tile, int step, int rank) {
+  arrive_expecting(slot.full, sizeof(Stage));
+  for (int box = 0; box < A_BOXES; ++box) load_box(slot.stage.a[box], a, a_corner(tile, step, box), slot.full);
+  for (int box = rank; box < B_BOXES; box += CLUSTER) {
+    multicast_box(slot.stage.b[box], b, b_corner(tile, step, box), slot.full, CLUSTER);
+  }
+}
+
+__device__ void release_everywhere(Barrier& empty) {
+  const int lane = threadIdx.x % 32;
+  if (lane < CLUSTER) arrive_in_block(empty, lane);
+}
+
+__device__ void synchronize_cluster() {
+  asm volatile("barrier.cluster.arrive.aligned;\n barrier.cluster.wait.aligned;" ::: "memory");
+}
+
+extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(THREADS, 1)
+    matmul_cluster(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
+                   const __grid_constant__ TensorMap c_map, Element* c, int m, int n, int k, int shares, Split split) {
+  auto& [ring, outboxes] = dynamic_shared<Shared>();
+  if (threadIdx.x == PRODUCER_THREAD) {
+    prefetch_map(a);
+    prefetch_map(b);
+    prefetch_map(c_map);
+    init_ring(ring, CLUSTER * CONSUMER_WARPS);
+  }
+  synchronize_cluster();  // every block's barriers exist before anyone signals them
+
+  const int group = warpgroup_index();
+  const int rank = blockIdx.x % CLUSTER;
+  Cursor cursor(ring);
+
+  if (group == CONSUMERS) {
+    give_up_registers();
+    if (threadIdx.x != PRODUCER_THREAD) return;
+    for (int index = blockIdx.x / CLUSTER; index < shares; index += gridDim.x / CLUSTER) {
+      const Share share = share_of(index, m, n, k, split);
+      const Corner tile{share.corner.top + rank * TILE_M, share.corner.left};
+      for (int start = share.begin; start < share.end; start += TILE_K) {
+        load_together(cursor.next_empty(), a, b, tile, start / TILE_K, rank);
+      }
+    }
+    // The block must outlive the last signal that the others send to it.
+    for (int stage = 0; CLUSTER > 1 && stage < STAGES; ++stage) cursor.next_empty();
+  } else {
+    take_registers();
+    for (int index = blockIdx.x / CLUSTER; index < shares; index += gridDim.x / CLUSTER) {
+      const Share share = share_of(index, m, n, k, split);
+      Sums sums;
+      Barrier* in_use = nullptr;
+      for (int start = share.begin; start < share.end; start += TILE_K) {
+        const Slot slot = cursor.next_full();
+        start_product(sums, slot.stage.a[group], slot.stage.b, start > share.begin);
+        wait_for_products<1>();
+        if (start > share.begin) release_everywhere(*in_use);
+        in_use = &slot.empty;
+      }
+      finish_products(sums);
+      release_everywhere(*in_use);
+
+      const Corner tile{share.corner.top + rank * TILE_M, share.corner.left};
+      if (share.part != nullptr) {
+        store_sums(sums, share.part, {rank * TILE_M, 0}, SHARE_M, TILE_N);
+      } else if (C_BY_TMA) {
+        send_sums(sums, outboxes[threadIdx.x / 32], c_map, tile);
+      } else {
+        store_sums(sums, c, tile, m, n);
+      }
+    }
+    wait_for_stores<0>();
+  }
+}

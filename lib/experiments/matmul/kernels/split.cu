@@ -1,0 +1,79 @@
+// Matmul: the accuracy of f32 from bf16 tensor cores.
+//
+// split_parts.cu has written each float as high + middle + low, three bf16 values of 8 bits each. A product is then
+// nine products of parts. Three of those lie below a float's last bit, and tensor cores do the other six in less than
+// half the time that the CUDA cores need for one.
+//
+//                    b high    b middle    b low
+//          a high      1        2^-8       2^-16        the size of each product, beside the whole
+//          a middle   2^-8      2^-16        -
+//          a low      2^-16       -          -
+//
+// A tensor core cuts its sums off where an adder would round, and over a long sum that builds up. So it sums only one
+// step, small products first, and the CUDA cores add that step to the total.
+//
+// Launch: as `persistent`, over the shares of shares.cuh. A step takes three stages, one for each part.
+// Watch:  the error beside cuBLAS's, with --init random and with --init positive.
+
+#include "matmul/ring.cuh"
+#include "matmul/wgmma_output.cuh"
+
+constexpr int PARTS = 3;
+static_assert(STAGES >= PARTS, "a step of split takes three stages. Try a larger --stages or a smaller tile.");
+static_assert(TILE_N <= 192, "split keeps two sets of sums, so --tile-n stops at 192.");
+
+extern "C" __global__ void __launch_bounds__(THREADS, 1)
+    matmul_split(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b, float* c, int m, int n,
+                 int k, int shares, Split split) {
+  Ring& ring = dynamic_shared<Ring>();
+  if (threadIdx.x == 0) init_ring(ring, CONSUMER_WARPS);
+  __syncthreads();  // the barriers exist before anyone waits on them
+
+  const int group = warpgroup_index();
+  Cursor cursor(ring);
+
+  if (group == CONSUMERS) {
+    give_up_registers();
+    if (threadIdx.x != PRODUCER_THREAD) return;
+    for (int index = blockIdx.x; index < shares; index += gridDim.x) {
+      const Share share = share_of(index, m, n, k, split);
+      for (int step = share.begin / TILE_K * PARTS; step < ceil_div(share.end, TILE_K) * PARTS; ++step) {
+        const Slot slot = cursor.next_empty();
+        load_stage(slot.stage, a, b, share.corner, step, slot.full);
+      }
+    }
+  } else {
+    take_registers();
+    for (int index = blockIdx.x; index < shares; index += gridDim.x) {
+      const Share share = share_of(index, m, n, k, split);
+      Sums totals = {};
+      for (int start = share.begin; start < share.end; start += TILE_K) {
+        const Slot low = cursor.next_full();
+        const Slot middle = cursor.next_full();
+        const Slot high = cursor.next_full();
+
+        Sums sums;
+        start_product(sums, low.stage.a[group], high.stage.b, false);
+        start_product(sums, high.stage.a[group], low.stage.b, true);
+        start_product(sums, middle.stage.a[group], middle.stage.b, true);
+        start_product(sums, middle.stage.a[group], high.stage.b, true);
+        start_product(sums, high.stage.a[group], middle.stage.b, true);
+        start_product(sums, high.stage.a[group], high.stage.b, true);
+        wait_for_products<4>();
+        release(low);
+        wait_for_products<1>();
+        release(middle);
+        finish_products(sums);
+        release(high);
+#pragma unroll
+        for (int i = 0; i < SUMS; ++i) totals[i] += sums[i];
+      }
+
+      if (share.part != nullptr) {
+        store_sums(totals, share.part, {0, 0}, TILE_M, TILE_N);
+      } else {
+        store_sums(totals, c, share.corner, m, n);
+      }
+    }
+  }
+}

@@ -1,0 +1,105 @@
+// Warpgroup matrix multiply-add (wgmma): four warps multiply 64 rows of A by up to 256 columns of B, straight
+// from shared memory and in the background, into sums that they hold in registers.
+//
+// A step is one row of a box deep: 64 values of K for a 16-bit type, 32 for tf32. Its operands are
+//
+//   A:  a box for each warpgroup     64 rows of the tile x TILE_K
+//   B:  a box for each 64 columns    TILE_K x 64 columns, or for tf32, which wgmma reads only along K,
+//                                    64 columns x TILE_K of a transposed copy
+#pragma once
+
+#include "matmul/tma.cuh"
+#include "matmul/types.cuh"
+#include "matmul/wgmma_instruction.cuh"
+
+constexpr int WARPGROUP = 128;
+constexpr int BOX_ROWS = 64;
+constexpr int A_BOXES = TILE_M / BOX_ROWS;
+constexpr int B_BOXES = TILE_N / BOX_ROWS;
+static_assert(TILE_K * sizeof(Element) == ROW_BYTES);
+constexpr bool B_TRANSPOSED = sizeof(Element) == 4;
+
+using OperandBox = Box<BOX_ROWS>;
+
+struct Stage {
+  OperandBox a[A_BOXES];
+  OperandBox b[B_BOXES];
+};
+
+// Only dynamic shared memory can exceed 48 KiB. The launch asks for SHARED_BYTES of it.
+template <class Layout>
+__device__ Layout& dynamic_shared() {
+  static_assert(sizeof(Layout) == SHARED_BYTES, "the launch and the kernel disagree about shared memory.");
+  extern __shared__ OperandBox memory[];
+  return *reinterpret_cast<Layout*>(memory);
+}
+
+__device__ inline int ceil_div(int count, int unit) { return (count + unit - 1) / unit; }
+
+// The corner of a tile of C, counting along its rows.
+__device__ inline Corner tile_by_rows(int index, int n) {
+  const int columns = ceil_div(n, TILE_N);
+  return {index / columns * TILE_M, index % columns * TILE_N};
+}
+
+// Where a box of a step starts in its matrix, for the tile of C whose corner is `tile`.
+__device__ inline Corner a_corner(Corner tile, int step, int box) { return {tile.top + box * BOX_ROWS, step * TILE_K}; }
+
+__device__ inline Corner b_corner(Corner tile, int step, int box) {
+  const int column = tile.left + box * BOX_ROWS;
+  return B_TRANSPOSED ? Corner{column, step * TILE_K} : Corner{step * TILE_K, column};
+}
+
+// One thread calls this. A phase of `full` ends when the whole stage has landed.
+__device__ inline void load_stage(Stage& stage, const TensorMap& a, const TensorMap& b, Corner tile, int step,
+                                  Barrier& full) {
+  arrive_expecting(full, sizeof(Stage));
+  for (int box = 0; box < A_BOXES; ++box) load_box(stage.a[box], a, a_corner(tile, step, box), full);
+  for (int box = 0; box < B_BOXES; ++box) load_box(stage.b[box], b, b_corner(tile, step, box), full);
+}
+
+// One thread's share of a warpgroup's 64 x TILE_N sums.
+constexpr int SUMS = TILE_N / 2;
+using Sums = float[SUMS];
+
+// Taking it from one lane tells the compiler that the whole warp agrees, which wgmma's descriptors need.
+__device__ inline int warpgroup_index() { return __shfl_sync(~0u, threadIdx.x / WARPGROUP, 0); }
+
+// How wgmma finds an operand. Distances are in units of 16 bytes.
+__device__ inline unsigned long long describe(const OperandBox& box) {
+  constexpr unsigned long long TO_NEXT_BOX = sizeof(OperandBox) / 16;
+  constexpr unsigned long long TO_NEXT_EIGHT_ROWS = 8 * ROW_BYTES / 16;
+  constexpr unsigned long long SWIZZLE_128_BYTES = 1;
+  const unsigned start = shared_address(&box) / 16 % (1 << 14);
+  return start | TO_NEXT_BOX << 16 | TO_NEXT_EIGHT_ROWS << 32 | SWIZZLE_128_BYTES << 62;
+}
+
+// Starts sums += a * b over one step, or sums = a * b when `add` is false. All of a warpgroup's threads call it.
+__device__ inline void start_product(Sums& sums, const OperandBox& a, const OperandBox (&b)[B_BOXES], bool add) {
+  // An instruction takes a quarter of the step: 32 bytes along each row, or 16 rows where K runs downwards.
+  constexpr int A_QUARTER = ROW_BYTES / 4 / 16;
+  constexpr int B_QUARTER = B_TRANSPOSED ? A_QUARTER : sizeof(OperandBox) / 4 / 16;
+
+  asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+#pragma unroll
+  for (int quarter = 0; quarter < 4; ++quarter) {
+    unsigned long long a_part = describe(a) + quarter * A_QUARTER;
+    unsigned long long b_part = describe(b[0]) + quarter * B_QUARTER;
+    int add_part = add || quarter > 0;
+    WGMMA(TILE_N, TYPE, sums, a_part, b_part, add_part);
+  }
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+// Waits until all but the latest PENDING products are done with their operands.
+template <int PENDING>
+__device__ void wait_for_products() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(PENDING) : "memory");
+}
+
+// Waits until the sums may be read. The empty statements keep the compiler from reading them any sooner.
+__device__ inline void finish_products(Sums& sums) {
+  wait_for_products<0>();
+#pragma unroll
+  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
