@@ -70,6 +70,11 @@ bool names_a_device(const Arguments& arguments) {
   return arguments.has("--device") || arguments.has("--model") || !environment("CUDALAB_DEVICE").value_or("").empty();
 }
 
+Arguments all_gpus_by_default(Arguments arguments) {
+  if (!names_a_device(arguments) && count_gpus().count > 0) arguments.options["--device"] = {"all"};
+  return arguments;
+}
+
 DeviceChoice choose_devices(const Arguments& arguments, const std::string& needs_gpu) {
   const auto simulate = [&](std::string_view model, const std::string& why) -> DeviceChoice {
     DeviceSpec spec = find_model(model);

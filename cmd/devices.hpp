@@ -22,6 +22,9 @@ struct DeviceChoice {
 // False when the choice is left to cudalab.
 bool names_a_device(const Arguments& arguments);
 
+// For a command that is about the whole machine.
+Arguments all_gpus_by_default(Arguments arguments);
+
 // Where it falls back on the simulator, it says why in one line on stderr. A command for which the simulator will
 // not do gives the reason in `needs_gpu`, and gets an Error in place of a model.
 DeviceChoice choose_devices(const Arguments& arguments, const std::string& needs_gpu = "");

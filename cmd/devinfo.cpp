@@ -40,10 +40,9 @@ void add_device(Report& report, const DeviceSpec& spec) {
   report.sections.insert(report.sections.end(), sections.begin(), sections.end());
 }
 
-ExitCode run(Arguments arguments) {
+ExitCode run(const Arguments& arguments) {
   const Output output(arguments);
-  if (!names_a_device(arguments) && count_gpus().count > 0) arguments.options["--device"] = {"all"};
-  const DeviceChoice choice = choose_devices(arguments);
+  const DeviceChoice choice = choose_devices(all_gpus_by_default(arguments));
 
   Report report{.command = "devinfo"};
   if (choice.model) add_device(report, *choice.model);

@@ -36,8 +36,6 @@ std::vector<Option> ladder_options(const Experiment& experiment) {
        {"random", "positive", "ones"},
        measuring},
       {"--seed", "N", "Seed of the random inputs (default: 1)", {}, {}, measuring},
-      {"--samples", "N", "Take this many samples of each row", {}, {}, measuring},
-      {"--max-time", "S", "Sample each row for at most this many seconds (default: 0.25)", {}, {}, measuring},
       {"--warm", {}, "Do not flush L2 before each sample", {}, {}, measuring},
       {"--profile", {}, "One bare launch of each variant, for ncu and compute-sanitizer", {}, {}, measuring},
   };
@@ -47,7 +45,7 @@ std::vector<Option> common_options(const Experiment& experiment) {
   const Option full{.name = "--full", .help = "Simulate every block, however long it takes", .heading = "Device"};
   const Option print{.name = "--print", .help = "Also give the output values, up to 4,096", .heading = "Output"};
   const Option lines{.name = "--lines", .help = "Lay the simulator's counts beside the source", .heading = "Output"};
-  return ladder_options(experiment) + device_options() + std::vector{full} + output_options() +
+  return ladder_options(experiment) + stopping_options() + device_options() + std::vector{full} + output_options() +
          std::vector{print, lines};
 }
 
@@ -63,12 +61,7 @@ RunOptions run_options(const Arguments& arguments) {
       .warm = arguments.has("--warm"), .profile = arguments.has("--profile"), .print = arguments.has("--print")};
   if (const auto text = arguments.value("--init")) options.init = parse_init(*text);
   if (const auto text = arguments.value("--seed")) options.seed = parse_count("--seed", *text, {.min = 0});
-  if (const auto text = arguments.value("--samples")) {
-    options.stopping.samples = parse_count("--samples", *text, {.max = max_samples});
-  }
-  if (const auto text = arguments.value("--max-time")) {
-    options.stopping.max_seconds = parse_positive_real("--max-time", *text);
-  }
+  options.stopping = stopping_rule(arguments);
   return options;
 }
 
@@ -162,7 +155,7 @@ ExitCode run_ladder(const ExperimentCommand& definition, const Arguments& argume
   output.deliver(report);
   if (definition.finish) definition.finish(arguments, report);
   if (outcome.stopped_by) throw Error(*outcome.stopped_by);
-  return std::ranges::count(report.results, Status::failed, &Result::status) > 0 ? ExitCode::failure : ExitCode::ok;
+  return exit_code_of(report);
 }
 
 std::string with_default(const Flag& flag) {
@@ -185,6 +178,19 @@ Command to_command(ExperimentCommand definition) {
     return run_ladder(definition, arguments);
   };
   return command;
+}
+
+std::vector<Option> stopping_options() {
+  return {{"--samples", "N", "Take this many samples of each row", {}, {}, "Measuring"},
+          {"--max-time", "S", "Sample each row for at most this many seconds (default: 0.25)", {}, {}, "Measuring"}};
+}
+
+StoppingRule stopping_rule(const Arguments& arguments) {
+  StoppingRule rule;
+  if (const auto text = arguments.value("--samples"))
+    rule.samples = parse_count("--samples", *text, {.max = max_samples});
+  if (const auto text = arguments.value("--max-time")) rule.max_seconds = parse_positive_real("--max-time", *text);
+  return rule;
 }
 
 std::vector<Option> flag_options(const std::vector<Flag>& flags) {

@@ -7,6 +7,7 @@
 
 #include "cmd/command.hpp"
 #include "harness/experiment.hpp"
+#include "harness/sampling.hpp"
 
 namespace cudalab {
 
@@ -23,6 +24,10 @@ struct ExperimentCommand {
 };
 
 Command to_command(ExperimentCommand definition);
+
+// --samples and --max-time.
+std::vector<Option> stopping_options();
+StoppingRule stopping_rule(const Arguments& arguments);
 
 // The options for some flags, and the texts that the user gave them.
 std::vector<Option> flag_options(const std::vector<Flag>& flags);

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <ctime>
@@ -53,6 +54,10 @@ std::vector<Option> output_options() {
            .help = "Also save as .json, .csv, .md, .html or .txt; {host} and {rank} are filled in",
            .letter = "-o",
            .heading = "Output"}};
+}
+
+ExitCode exit_code_of(const Report& report) {
+  return std::ranges::count(report.results, Status::failed, &Result::status) > 0 ? ExitCode::failure : ExitCode::ok;
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb"; }

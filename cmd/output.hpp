@@ -31,6 +31,9 @@ class Output {
   Format file_format_ = Format::json;
 };
 
+// A failure when any row failed.
+ExitCode exit_code_of(const Report& report);
+
 // One that can move its cursor and show colour.
 bool is_terminal(std::FILE* stream);
 

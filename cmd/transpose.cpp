@@ -8,7 +8,6 @@ namespace cudalab {
 Command transpose_command() {
   return to_command({
       .experiment = transpose::experiment(),
-      .group = Group::machine,
       .summary = "Transpose a matrix: coalescing and banks together, against a copy",
       .examples = {{"transpose", "the whole ladder"},
                    {"transpose --m 1000 --n 100000", "a wide matrix"},

@@ -49,7 +49,7 @@ Note on_cache(const DeviceSpec& spec, Rows rows, std::span<const std::int64_t> f
   std::int64_t largest = 0;
   bool warm = false;
   for (std::size_t at = 0; at < rows.size(); ++at) {
-    const bool about_bandwidth = rows[at].metrics.contains("gb_per_s") && !rows[at].metrics.contains("gflop_per_s");
+    const bool about_bandwidth = !rows[at].metrics["of_peak"].is_null() && !rows[at].metrics.contains("gflop_per_s");
     warm = rows[at].conditions["cache"] == Value("warm");
     if (rows[at].time && (warm || about_bandwidth) && footprints[at] <= l2_bytes)
       largest = std::max(largest, footprints[at]);
@@ -57,7 +57,7 @@ Note on_cache(const DeviceSpec& spec, Rows rows, std::span<const std::int64_t> f
   if (largest == 0) return std::nullopt;
   return textf("The data ({}) fit in L2 ({}), so {}.", bytes_text(largest), bytes_text(l2_bytes),
                warm ? "with --warm they come from the cache, and a rate can pass the memory's peak"
-                    : "stores need not reach memory, and start-up costs weigh more than bandwidth");
+                    : "start-up costs weigh more than bandwidth, and stores need not reach memory");
 }
 
 Note on_spills(Rows rows) {

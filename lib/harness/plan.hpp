@@ -46,6 +46,12 @@ struct Plan {
   std::optional<Tolerance> tolerance;
   std::optional<Work> work;
 
+  // False for a row that shows something beside the problem. `check` alone judges it, and it has no rates or ratios.
+  bool solves_problem = true;
+
+  // Says what is wrong with the last run, or nothing, for promises that the output does not cover.
+  std::function<std::string()> check;
+
   // Adds metrics and figures to a row that did not fail. The row has its time or its counts by then.
   std::function<void(Result&, std::vector<Figure>&)> annotate;
 };

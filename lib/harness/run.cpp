@@ -37,7 +37,7 @@ void compare_with_baseline(std::span<Result> results) {
   if (results.empty() || !results.back().baseline) return;
   const Result& baseline = results.back();
   for (Result& result : results) {
-    if (!baseline.time || !result.time) continue;
+    if (!baseline.time || !result.time || !result.metrics.contains("vs_baseline")) continue;
     // Rates also compare rows that have different amounts to move.
     const std::optional<double> rate = result.metrics["gb_per_s"].number();
     const std::optional<double> baseline_rate = baseline.metrics["gb_per_s"].number();

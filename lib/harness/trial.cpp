@@ -26,6 +26,8 @@ void attach(std::vector<LaunchRecord>& launches, const Observation& observation)
   *target->counts += observation.counts;
 }
 
+bool sampled(const LaunchRecord& launch) { return launch.counts && launch.counts->sampled(); }
+
 }  // namespace
 
 Result blank_result(const Row& row, const DeviceSpec& spec, const RunOptions& options) {
@@ -129,13 +131,21 @@ bool Trial::passes(Verifier& verifier, const Tolerance& tolerance, bool on_integ
   std::vector<std::string> faults;
   if (!result_.hazards.empty()) faults.push_back(to_string(result_.hazards.front()));
   if (auto store = workspace_->find_stray_store()) faults.push_back(std::move(*store));
-  const Verdict verdict = verifier.verify(plan_.reference ? *plan_.reference : problem.reference, tolerance);
+  const Reference& reference = plan_.reference ? *plan_.reference : problem.reference;
+  const Verdict verdict = plan_.solves_problem ? verifier.verify(reference, tolerance) : Verdict{};
+  if (plan_.check && verdict.wrong == 0 && std::ranges::none_of(result_.launches, sampled)) {
+    if (std::string fault = plan_.check(); !fault.empty()) faults.push_back(std::move(fault));
+  }
   const bool only_rounding = faults.empty() && !on_integers && !row_->variant->if_inexact.empty();
   if (verdict.wrong > 0) {
     faults.push_back(textf("{} of {} wrong{}: {}", with_commas(verdict.wrong), counted(verdict.checked, "output"),
                            on_integers ? " on small whole inputs" : "", verdict.first_wrong));
   }
   if (faults.empty() && on_integers) return true;
+  if (!plan_.solves_problem) {
+    settle(faults.empty() ? Status::passed : Status::failed, join(faults, "; "));
+    return faults.empty();
+  }
 
   result_.metrics.set("error", verdict.error);
   result_.metrics.set("outputs_checked", verdict.checked);
@@ -214,6 +224,7 @@ void Trial::add_time_and_rates() {
     if (2 * ungated_samples_ >= samples_ms_.size()) result_.conditions.set("includes_launch_cost", true);
   }
 
+  if (!plan_.solves_problem) return;
   const Work work = plan_.work.value_or(workspace_->problem().work);
   const auto rate = [&](double amount) -> Value {
     return result_.time && result_.time->median_ms > 0 ? Value(amount / result_.time->median_ms / 1e6) : Value();

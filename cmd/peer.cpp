@@ -1,0 +1,67 @@
+#include "experiments/peer/peer.hpp"
+
+#include <algorithm>
+
+#include "cmd/catalogue.hpp"
+#include "cmd/devices.hpp"
+#include "cmd/experiment_command.hpp"
+#include "cmd/output.hpp"
+#include "core/interrupt.hpp"
+#include "core/units.hpp"
+#include "gpu/gpu.hpp"
+#include "harness/sweep.hpp"
+#include "sim/simulator.hpp"
+
+namespace cudalab {
+namespace {
+
+std::vector<Flag> flags() {
+  return {
+      {.name = "bytes", .help = "Size of a copy", .preset = "64M", .simulated_preset = "64K", .bounds = {.max = gib}}};
+}
+
+// The simulator stands in for two GPUs that can reach each other.
+std::vector<std::unique_ptr<Device>> open_all(const DeviceChoice& choice) {
+  std::vector<std::unique_ptr<Device>> devices;
+  devices.reserve(choice.gpus.size() + 2);
+  for (const int index : choice.gpus) devices.push_back(open_gpu(index));
+  if (!choice.model) return devices;
+  for (const auto& [id, other] : {std::pair{"sim", "sim2"}, std::pair{"sim2", "sim"}}) {
+    DeviceSpec spec = *choice.model;
+    spec.id = id;
+    spec.peers = {other};
+    devices.push_back(open_simulator(spec));
+  }
+  return devices;
+}
+
+ExitCode run(const Arguments& arguments) {
+  const Output output(arguments);
+  peer::Options options{.stopping = stopping_rule(arguments)};
+  const DeviceChoice choice = choose_devices(all_gpus_by_default(arguments));
+  for (const Params& params : combinations(flags(), flag_texts(flags(), arguments), choice.model.has_value())) {
+    options.bytes.push_back(params["bytes"].integer());
+  }
+
+  const std::vector<std::unique_ptr<Device>> owners = open_all(choice);
+  std::vector<Device*> devices(owners.size());
+  std::ranges::transform(owners, devices.begin(), &std::unique_ptr<Device>::get);
+  const Report report = peer::measure(devices, options);
+  output.deliver(report);
+  throw_if_interrupted();
+  return exit_code_of(report);
+}
+
+}  // namespace
+
+Command peer_command() {
+  return {.name = "peer",
+          .group = Group::host,
+          .summary = "Copies between GPUs, with and without peer access",
+          .examples = {{"peer", "every pair of GPUs"},
+                       {"peer --device 0,3 --bytes 1M:256M:x4", "one pair, over a range of sizes"}},
+          .options = flag_options(flags()) + stopping_options() + device_options() + output_options(),
+          .run = run};
+}
+
+}  // namespace cudalab

@@ -1,0 +1,208 @@
+#include "experiments/reduce/reduce.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstring>
+
+#include "compile/compiler.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "experiments/reduce/cub.hpp"
+
+namespace cudalab::reduce {
+namespace {
+
+constexpr std::int64_t pack_bytes = 16;
+
+ElementType type_of(const Params& params) { return element_type(params["type"].text()); }
+
+Operation operation_of(const Params& params) {
+  const std::string& name = params["op"].text();
+  if (name == "sum") return Operation::sum;
+  return name == "min" ? Operation::min : Operation::max;
+}
+
+Constants arithmetic_of(const Params& params) {
+  const ElementType type = type_of(params);
+  const char* floating = type == ElementType::f32 ? "float" : "double";
+  return {{"ELEMENT", type == ElementType::i32 ? "int" : floating}, {"OP", params["op"]}};
+}
+
+Reference reference(const Params& params) {
+  const std::int64_t n = params["n"].integer();
+  const auto on_host = [n, operation = operation_of(params)](std::span<const HostArray> inputs, std::int64_t /*first*/,
+                                                             std::span<Expected> expected) {
+    long double total = inputs[0][0];
+    double squares = inputs[0][0] * inputs[0][0];
+    for (std::int64_t index = 1; index < n; ++index) {
+      const long double value = inputs[0][index];
+      if (operation == Operation::sum) total += value;
+      if (operation == Operation::min) total = std::min(total, value);
+      if (operation == Operation::max) total = std::max(total, value);
+      squares += static_cast<double>(value * value);
+    }
+    expected[0] = {static_cast<double>(total), std::abs(static_cast<double>(total)) + std::sqrt(squares)};
+  };
+  const auto on_gpu = [n, arithmetic = arithmetic_of(params)](const ReferenceSlice& slice) {
+    constexpr int threads = 1024;
+    Constants constants = arithmetic;
+    constants.set("THREADS", threads);
+    return std::vector<Launch>{
+        {.kernel = {compile(embedded_source("reduce/reference.cu"), constants, slice.architecture), "reference"},
+         .block = {threads},
+         .args = {slice.inputs[0], slice.expected, n}}};
+  };
+  return {on_host, on_gpu};
+}
+
+// In a parallel sum, no value passes through more additions than one thread makes and the tree has levels. The bound
+// for n additions in a row would be so wide at 2^28 that a kernel could lose whole blocks.
+Tolerance tolerance(const Params& params) {
+  constexpr std::int64_t fewest_threads = 1024;
+  constexpr std::int64_t tree_levels = 64;
+  if (operation_of(params) != Operation::sum) return {};
+  const ElementType type = type_of(params);
+  return sum_tolerance(params["n"].integer() / fewest_threads + tree_levels, unit_roundoff(type), type);
+}
+
+Problem problem(const Params& params, const DeviceSpec& spec) {
+  const Array in{"in", type_of(params), params["n"].integer()};
+  return {.inputs = {in},
+          .output = {"out", in.type, 1},
+          .reference = reference(params),
+          .tolerance = tolerance(params),
+          .work = {.bytes = static_cast<double>(in.bytes()), .peak = spec.peak_gb_per_s()}};
+}
+
+std::int64_t value_bytes(const Bench& bench) { return element_bytes(type_of(bench.params())); }
+
+Kernel kernel_of(Bench& bench, std::string_view name, const Constants& more = {}) {
+  check_block(bench.spec(), {bench.count("block")});
+  Constants all = constants(bench);
+  for (const auto& [constant, value] : more) all.set(constant, value);
+  return bench.kernel(textf("reduce/{}.cu", name), "reduce", all);
+}
+
+// Launches the kernel on the blocks' results again and again, until one is left.
+Plan in_passes(Bench& bench, const Kernel& kernel, const std::function<std::int64_t(std::int64_t)>& blocks_for) {
+  Plan plan;
+  Address from = bench.array("in");
+  std::int64_t count = bench.count("n");
+  do {
+    const std::int64_t blocks = blocks_for(count);
+    const Address to = blocks == 1 ? bench.array("out") : bench.scratch(blocks * value_bytes(bench));
+    plan.steps.emplace_back(
+        Launch{.kernel = kernel, .grid = {blocks}, .block = {bench.count("block")}, .args = {from, to, count}});
+    from = to;
+    count = blocks;
+  } while (count > 1);
+  return plan;
+}
+
+Plan atomic(Bench& bench) {
+  const std::int64_t block = bench.count("block");
+  return {
+      .steps = {start_from_identity(bench), Launch{.kernel = kernel_of(bench, "atomic"),
+                                                   .grid = {ceil_div(bench.count("n"), block)},
+                                                   .block = {block},
+                                                   .args = {bench.array("in"), bench.array("out"), bench.count("n")}}}};
+}
+
+Variant tree(const std::string& name, const std::string& idea) {
+  const auto plan = [name](Bench& bench) {
+    const std::int64_t block = bench.count("block");
+    if (block == 1 && bench.count("n") > 1) throw Skip("a tree of one thread combines nothing. Try --block 2 or more.");
+    return in_passes(bench, kernel_of(bench, name), [&](std::int64_t count) { return ceil_div(count, block); });
+  };
+  return {name, idea, plan, {"block"}};
+}
+
+Plan grid_stride(Bench& bench) {
+  const Kernel kernel = kernel_of(bench, "grid_stride");
+  const std::int64_t block = bench.count("block");
+  const std::int64_t resident = resident_blocks(bench.spec(), kernel, block);
+  return in_passes(bench, kernel, [&](std::int64_t count) {
+    const bool first_pass = count == bench.count("n");
+    return first_pass ? std::min(resident, ceil_div(count * value_bytes(bench), block * pack_bytes)) : 1;
+  });
+}
+
+Plan tuned(Bench& bench) {
+  constexpr std::int64_t loads = 4;
+  const std::int64_t block = bench.count("block");
+  const std::int64_t bytes = bench.count("n") * value_bytes(bench);
+  const bool streaming = bytes < 4 * bench.spec().l2_bytes.value_or(0);
+  const Kernel kernel = kernel_of(bench, "tuned", {{"LOADS", loads}, {"STREAMING", streaming}});
+  const std::int64_t blocks =
+      std::min(resident_blocks(bench.spec(), kernel, block), ceil_div(bytes, loads * block * pack_bytes));
+
+  const Address tickets = bench.scratch(sizeof(unsigned));
+  bench.device().write(tickets, std::array<std::byte, sizeof(unsigned)>{});
+  return {.steps = {Launch{.kernel = kernel,
+                           .grid = {blocks},
+                           .block = {block},
+                           .args = {bench.array("in"), bench.array("out"), bench.count("n"),
+                                    bench.scratch(blocks * value_bytes(bench)), tickets}}}};
+}
+
+Plan cub(Bench& bench) {
+  bench.require_gpu("CUB");
+  const CubCall call{type_of(bench.params()), operation_of(bench.params()), host_pointer<void>(bench.array("in")),
+                     host_pointer<void>(bench.array("out")), bench.count("n")};
+  const auto run = [call](Address scratch, std::size_t bytes, Stream stream) {
+    const char* error = cub_reduce(call, host_pointer<void>(scratch), bytes, host_pointer<void>(stream.handle));
+    if (error != nullptr) throw Skip(textf("CUB cannot run: {}.", error), ExitCode::unavailable);
+    return bytes;
+  };
+  bench.device().synchronize();  // makes this GPU the one that CUB asks about
+  const std::size_t bytes = run(0, 0, {});
+  const Address scratch = bench.scratch(static_cast<std::int64_t>(bytes));
+  return {.steps = {Call{[=](Stream stream) { run(scratch, bytes, stream); }}}};
+}
+
+}  // namespace
+
+Constants constants(const Bench& bench) {
+  Constants all = arithmetic_of(bench.params());
+  all.set("BLOCK", bench.params()["block"]);
+  return all;
+}
+
+Step start_from_identity(Bench& bench) {
+  const Operation operation = operation_of(bench.params());
+  if (operation == Operation::sum) return Fill{bench.array("out"), value_bytes(bench)};
+
+  const ElementType type = type_of(bench.params());
+  const double highest = type == ElementType::i32 ? double{INT_MAX} : HUGE_VAL;
+  alignas(double) std::array<std::byte, sizeof(double)> identity{};
+  store_element(type, identity.data(), 0, operation == Operation::min ? highest : -highest - 1);
+  const Address kept = bench.scratch(sizeof identity);
+  bench.device().write(kept, identity);
+  return Copy{bench.array("out"), kept, value_bytes(bench)};
+}
+
+Experiment experiment() {
+  return {.name = "reduce",
+          .flags = {{.name = "n", .help = "Elements", .preset = "2^26", .simulated_preset = "2^14"},
+                    {.name = "type", .help = "Element type", .preset = "f32", .words = {"f32", "f64", "i32"}},
+                    {.name = "op", .help = "What to work out", .preset = "sum", .words = {"sum", "min", "max"}},
+                    {.name = "block", .help = "Threads per block", .preset = "256"}},
+          .problem = problem,
+          .ladder = {{.name = "atomic",
+                      .idea = "one atomic for each element",
+                      .plan = atomic,
+                      .tuned_by = {"block"},
+                      .if_inexact = "rounding: each element is added to the whole total, and loses its low bits"},
+                     tree("divergent", "a tree in shared memory, in which every warp diverges"),
+                     tree("strided", "the first threads do the work, and collide in the banks"),
+                     tree("sequential", "neighbouring threads read neighbouring words"),
+                     tree("shuffle", "a warp's lanes read each other's registers"),
+                     {"grid-stride", "many elements for each thread, 16 bytes at a time", grid_stride, {"block"}},
+                     {"tuned", "one launch, whose result repeats bit for bit", tuned, {"block"}},
+                     {"cub", "CUB's DeviceReduce", cub, {}, Role::baseline}},
+          .columns = {{"gb_per_s", "GB/s"}, {"vs_baseline", "vs CUB", Unit::ratio}, {"value", "value", Unit::plain}}};
+}
+
+}  // namespace cudalab::reduce

@@ -1,0 +1,158 @@
+#include "experiments/stencil/stencil.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "compile/compiler.hpp"
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace cudalab::stencil {
+namespace {
+
+constexpr std::int64_t max_radius = 1 << 20;
+
+Reference window_sums(std::int64_t n, std::int64_t radius) {
+  const auto on_host = [=](std::span<const HostArray> inputs, std::int64_t first, std::span<Expected> expected) {
+    for (std::int64_t centre = first; Expected & output : expected) {
+      double sum = 0;
+      double squares = 0;
+      const std::int64_t last = std::min(centre + radius, n - 1);
+      for (std::int64_t source = std::max<std::int64_t>(centre - radius, 0); source <= last; ++source) {
+        const double value = inputs[0][source];
+        sum += value;
+        squares += value * value;
+      }
+      output = {sum, std::abs(sum) + std::sqrt(squares)};
+      ++centre;
+    }
+  };
+  const auto on_gpu = [=](const ReferenceSlice& slice) {
+    return std::vector<Launch>{
+        {.kernel = {compile(embedded_source("stencil/reference.cu"), {}, slice.architecture), "reference"},
+         .grid = {ceil_div(slice.count, 256)},
+         .block = {256},
+         .args = {slice.inputs[0], slice.expected, slice.first, slice.count, n, radius}}};
+  };
+  return {on_host, on_gpu};
+}
+
+Problem problem(const Params& params, const DeviceSpec& spec) {
+  const std::int64_t n = params["n"].integer();
+  const std::int64_t radius = params["radius"].integer();
+  return {.inputs = {{.name = "in", .count = n}},
+          .output = {.name = "out", .count = n},
+          .reference = window_sums(n, radius),
+          .tolerance = sum_tolerance(std::min(2 * radius + 1, n), unit_roundoff(ElementType::f32), ElementType::f32),
+          .work = {.bytes = 2.0 * sizeof(float) * static_cast<double>(n), .peak = spec.peak_gb_per_s()}};
+}
+
+Launch launch_of(Bench& bench, std::string_view source) {
+  check_block(bench.spec(), {bench.count("block")});
+  return thread_per_output(bench, bench.kernel(source, "stencil", constants(bench)));
+}
+
+std::int64_t window_bytes(const Bench& bench) {
+  return (bench.count("block") + 2 * bench.count("radius")) * element_bytes(ElementType::f32);
+}
+
+Plan with_static_window(Bench& bench, std::string_view source) {
+  const std::int64_t limit = bench.spec().shared_bytes_per_block;
+  if (window_bytes(bench) > limit) {
+    throw Skip(textf("its window is {} bytes, and static shared memory stops at {}. Try --variant dynamic.",
+                     with_commas(window_bytes(bench)), with_commas(limit)));
+  }
+  return {.steps = {launch_of(bench, source)}};
+}
+
+Plan naive(Bench& bench) { return {.steps = {launch_of(bench, "stencil/naive.cu")}}; }
+
+Plan shared(Bench& bench) { return with_static_window(bench, "stencil/shared.cu"); }
+
+Plan dynamic(Bench& bench) {
+  Launch launch = launch_of(bench, "stencil/dynamic.cu");
+  launch.shared_bytes = window_bytes(bench);
+  return {.steps = {launch}};
+}
+
+Plan registers(Bench& bench) {
+  Launch launch = launch_of(bench, "stencil/registers.cu");
+  launch.grid = {ceil_div(bench.count("n"), 4 * bench.count("block"))};
+  return {.steps = {launch}};
+}
+
+Plan no_sync(Bench& bench) { return with_static_window(bench, "stencil/no_sync.cu"); }
+
+Plan divergent_barrier(Bench& bench) {
+  if (!bench.spec().simulated) throw Skip("it could hang a GPU, so only the simulator runs it. Try --device sim.");
+  return with_static_window(bench, "stencil/divergent_barrier.cu");
+}
+
+std::vector<Variant> ladder() {
+  const std::vector<std::string> block{"block"};
+  return {
+      {"naive", "every tap reads global memory", naive, block},
+      {"shared", "a block stages its window once, with a halo", shared, block},
+      {"dynamic", "the window's size is given at launch, and may pass 48 KiB", dynamic, block},
+      {"registers", "four outputs per thread, from 16-byte loads held in registers", registers, block},
+      {.name = "no-sync",
+       .idea = "broken on purpose: `shared` without its barrier",
+       .plan = no_sync,
+       .tuned_by = block,
+       .role = Role::on_request,
+       .if_correct = "the race did not show in this run, which does not make the kernel right."},
+      {.name = "divergent-barrier",
+       .idea = "broken on purpose: a barrier in each arm of an if/else (simulator only)",
+       .plan = divergent_barrier,
+       .tuned_by = block,
+       .role = Role::on_request,
+       .if_correct = "all threads took the same arm. Try a --block above twice the --radius, and a --radius above 0."},
+      copy_ceiling(),
+  };
+}
+
+// The textbook has `shared` beat `naive`. Say so where this card disagrees.
+void explain(Report& report) {
+  for (const Result& staged : report.results) {
+    if (staged.variant != "shared" || !staged.time) continue;
+    const auto direct = std::ranges::find_if(report.results, [&](const Result& row) {
+      return row.variant == "naive" && row.time && row.device == staged.device && row.params == staged.params;
+    });
+    if (direct == report.results.end()) continue;
+    const double slowdown = staged.time->median_ms / direct->time->median_ms;
+    if (slowdown < 1.03) continue;
+    report.notes.push_back(
+        textf("Against the textbook, shared takes {:.2f} times as long as naive at radius {}, block {}: L1 already "
+              "serves the repeated reads, so staging adds a barrier and saves no trip to DRAM.",
+              slowdown, staged.params["radius"].integer(), staged.params["block"].integer()));
+    return;
+  }
+}
+
+}  // namespace
+
+Constants constants(const Bench& bench) { return {{"BLOCK", bench.count("block")}, {"RADIUS", bench.count("radius")}}; }
+
+Launch thread_per_output(const Bench& bench, const Kernel& kernel) {
+  return {.kernel = kernel,
+          .grid = {ceil_div(bench.count("n"), bench.count("block"))},
+          .block = {bench.count("block")},
+          .args = {bench.array("in"), bench.array("out"), bench.count("n")}};
+}
+
+Experiment experiment() {
+  return {.name = "stencil",
+          .flags = {{.name = "n", .help = "Elements", .preset = "2^26", .simulated_preset = "2^14"},
+                    {.name = "radius",
+                     .help = "Neighbours on each side of an element",
+                     .preset = "3",
+                     .bounds = {.min = 0, .max = max_radius}},
+                    {.name = "block", .help = "Threads per block", .preset = "256"}},
+          .problem = problem,
+          .ladder = ladder(),
+          .columns = {{"gb_per_s", "GB/s", Unit::count}, {"vs_baseline", "vs copy", Unit::ratio}},
+          .explain = explain};
+}
+
+}  // namespace cudalab::stencil
