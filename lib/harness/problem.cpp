@@ -39,6 +39,14 @@ ElementType element_type(std::string_view name) {
   return found->type;
 }
 
+void HostArray::read(std::int64_t first, std::span<double> values) const {
+  if (type_ == ElementType::f32) {
+    std::copy_n(static_cast<const float*>(elements_) + first, values.size(), values.begin());
+  } else {
+    for (double& value : values) value = (*this)[first++];
+  }
+}
+
 std::int64_t Array::bytes() const { return saturating_product(count, element_bytes(type)); }
 
 // Each addition errs by up to one roundoff of the running sum, and errors of random sign add up as the square

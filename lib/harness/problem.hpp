@@ -37,6 +37,9 @@ class HostArray {
   HostArray(ElementType type, const void* elements) : type_(type), elements_(elements) {}
   double operator[](std::int64_t index) const { return load_element(type_, elements_, index); }
 
+  // Consecutive elements, several times as fast as one by one.
+  void read(std::int64_t first, std::span<double> values) const;
+
  private:
   ElementType type_;
   const void* elements_;

@@ -245,6 +245,7 @@ Result Trial::conclude(Report& report) {
   add_time_and_rates();
   if (result_.status == Status::skipped) {
     result_.launches.clear();
+    result_.tuning = {};
     return result_;
   }
   if (result_.status != Status::failed && plan_.annotate && !options_->profile) plan_.annotate(result_, report.figures);

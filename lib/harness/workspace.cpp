@@ -23,12 +23,12 @@ constexpr std::int64_t host_piece_elements = 1 << 18;
 // The simulator keeps the arrays in host memory, beside its records of them and the reference's copy.
 std::int64_t room_on(Device& device) {
   const std::int64_t free = device.free_bytes();
-  return device.spec().simulated ? std::min<std::int64_t>(free, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4)
+  return device.spec().simulated ? std::min<std::int64_t>(free, sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 5)
                                  : free;
 }
 
-void make_on_host(const Array& array, Init init, std::uint64_t key, std::vector<std::byte>& bytes) {
-  bytes.resize(static_cast<std::size_t>(array.bytes()));
+std::vector<std::byte> make_on_host(const Array& array, Init init, std::uint64_t key) {
+  std::vector<std::byte> bytes(static_cast<std::size_t>(array.bytes()));
   parallel_for(ceil_div(array.count, host_piece_elements), [&](std::int64_t piece) {
     throw_if_interrupted();
     const ElementType type = array.type;
@@ -38,6 +38,7 @@ void make_on_host(const Array& array, Init init, std::uint64_t key, std::vector<
       store_element(type, elements, i, input_value(type, init, key, i));
     }
   });
+  return bytes;
 }
 
 }  // namespace
@@ -93,15 +94,16 @@ std::vector<Argument> Workspace::input_arguments(std::size_t input) const {
 
 void Workspace::fill_inputs(Init init, std::int64_t seed) {
   if (filled_ && init == init_ && seed == seed_) return;
+  if (seed != seed_) host_copies_.clear();
   init_ = init;
   seed_ = seed;
-  filled_ = host_copies_current_ = false;
+  filled_ = false;
 
   const bool simulated = device_->spec().simulated;
   if (simulated) host_inputs();
   for (std::size_t input = 0; input < problem_.inputs.size(); ++input) {
     if (simulated) {
-      device_->write(address(problem_.inputs[input].name), host_copies_[input]);
+      device_->write(address(problem_.inputs[input].name), host_copies_[init_][input]);
     } else {
       launch_check_kernel("make_input", input_arguments(input));
     }
@@ -110,13 +112,12 @@ void Workspace::fill_inputs(Init init, std::int64_t seed) {
 }
 
 std::vector<HostArray> Workspace::host_inputs() {
-  host_copies_.resize(problem_.inputs.size());
+  std::vector<std::vector<std::byte>>& copies = host_copies_[init_];
   std::vector<HostArray> views;
   for (std::size_t input = 0; input < problem_.inputs.size(); ++input) {
-    if (!host_copies_current_) make_on_host(problem_.inputs[input], init_, key_of(input), host_copies_[input]);
-    views.emplace_back(problem_.inputs[input].type, host_copies_[input].data());
+    if (input == copies.size()) copies.push_back(make_on_host(problem_.inputs[input], init_, key_of(input)));
+    views.emplace_back(problem_.inputs[input].type, copies[input].data());
   }
-  host_copies_current_ = true;
   return views;
 }
 
@@ -166,7 +167,7 @@ std::optional<std::int64_t> Workspace::find_changed_element(std::size_t input) {
   const std::int64_t size = element_bytes(array.type);
   for (std::int64_t first = 0; first < array.count; first += host_piece_elements) {
     const std::vector<std::byte> now = read(array, first, std::min(host_piece_elements, array.count - first));
-    const std::byte* original = host_copies_[input].data() + first * size;
+    const std::byte* original = host_copies_[init_][input].data() + first * size;
     if (std::memcmp(now.data(), original, now.size()) == 0) continue;
     return first + (std::mismatch(now.begin(), now.end(), original).first - now.begin()) / size;
   }

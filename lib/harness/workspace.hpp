@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -62,8 +63,7 @@ class Workspace {
   bool filled_ = false;
   Init init_ = Init::random;
   std::int64_t seed_ = 0;
-  std::vector<std::vector<std::byte>> host_copies_;
-  bool host_copies_current_ = false;
+  std::map<Init, std::vector<std::vector<std::byte>>> host_copies_;  // rows take turns with two kinds of input
 };
 
 }  // namespace cudalab

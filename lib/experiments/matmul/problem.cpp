@@ -13,11 +13,12 @@ namespace {
 void answer_in_row(const HostArray& a, const HostArray& b, std::int64_t n, std::int64_t k, std::int64_t first,
                    std::span<Expected> expected) {
   std::ranges::fill(expected, Expected{0, 0});
+  std::vector<double> from_b(expected.size());
   for (std::int64_t depth = 0; depth < k; ++depth) {
     const double from_a = a[first / n * k + depth];
-    std::int64_t in_b = depth * n + first % n;
-    for (Expected& output : expected) {
-      const double term = from_a * b[in_b++];
+    b.read(depth * n + first % n, from_b);
+    for (const double* factor = from_b.data(); Expected & output : expected) {
+      const double term = from_a * *factor++;
       output.value += term;
       output.scale += term * term;
     }

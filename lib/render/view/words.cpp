@@ -26,7 +26,8 @@ std::string number_text(double number, Unit unit) {
     case Unit::count: return with_commas(std::llround(number));
     case Unit::percent: return percent_text(number);
     case Unit::ratio:
-      return std::fabs(number) >= 0.0095 && number < 1 ? textf("{:.2f}x", number) : decimal_text(number) + "x";
+      if (std::fabs(number) < 0.0095) return textf("{:.1g}x", number);
+      return number < 1 ? textf("{:.2f}x", number) : decimal_text(number) + "x";
     case Unit::bytes: return bytes_text(std::llround(number));
     case Unit::milliseconds: return time_text(number);
     case Unit::scientific: return number == 0 ? "0" : textf("{:.1e}", number);

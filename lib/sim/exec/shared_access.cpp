@@ -105,15 +105,27 @@ void reach_shared(Warp& warp, const Access& access, PerLane<std::byte*>& places)
   const std::size_t size = shared.bytes.size();
   Stamp stamp = stamp_of(warp, access, 0);
   const std::uint32_t first_thread = stamp.who;
+
+  // Two readers are enough to show a race with any later writer, so a broadcast's other lanes need no record.
+  struct Recent {
+    std::uint32_t offset = 0;
+    int readers = 0;
+  };
+  PerLane<Recent> recents;
+  const int shift = std::countr_zero(use.bytes);
   for (const int lane : EachLane{access.lanes}) {
     const auto offset = static_cast<std::uint32_t>(access.addresses[lane]);
+    Recent& recent = recents[(offset >> shift) % warp_size];
+    if (recent.offset != offset) recent = {offset};
     stamp.who = first_thread + lane;
     // Only bytes that are in bounds can have been written.
-    const bool settled = ordinary && std::size_t{offset} + use.bytes <= size &&
-                         shared.history.read_settled(offset, use.bytes, stamp, ordering);
-    if (!settled) {
-      if (!in_bounds(warp, access, lane)) continue;
+    if (recent.readers >= 2 || (ordinary && std::size_t{offset} + use.bytes <= size &&
+                                shared.history.read_settled(offset, use.bytes, stamp, ordering))) {
+      ++recent.readers;
+    } else if (in_bounds(warp, access, lane)) {
       check_read(warp, access, lane);
+    } else {
+      continue;
     }
     places[lane] = &shared.bytes[offset];
   }

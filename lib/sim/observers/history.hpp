@@ -73,7 +73,7 @@ class History {
   void prepare(std::uint32_t bytes, std::vector<Stamp>& needed);
 
   // The latest read may be the next writer's own, so the most distant read that is still open is kept as well.
-  void remember_read(std::uint32_t cell, const Stamp& stamp, const Ordering& ordering) {
+  [[gnu::always_inline]] void remember_read(std::uint32_t cell, const Stamp& stamp, const Ordering& ordering) {
     Stamp& latest = reads_[cell];
     if (latest.who != stamp.who && !ordering.settled(latest, stamp.who)) {
       if (other_reads_.empty()) other_reads_.resize(reads_.size());

@@ -15,8 +15,10 @@
 constexpr int TILE_K = 8;
 constexpr int THREAD_M = TILE_M * TILE_N / THREADS;
 
-extern "C" __global__ void matmul_coarsened(const float* __restrict__ a, const float* __restrict__ b,
-                                            float* __restrict__ c, int m, int n, int k) {
+// The bounds keep the registers few enough for two blocks to share an SM.
+extern "C" __global__ void __launch_bounds__(THREADS, 2)
+    matmul_coarsened(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
+                     int k) {
   __shared__ float a_tile[TILE_M][TILE_K];
   __shared__ float b_tile[TILE_K][TILE_N];
 
