@@ -32,6 +32,7 @@ include(cmake/Layers.cmake)
 add_subdirectory(lib)
 add_subdirectory(cmd)
 add_subdirectory(app)
+include(cmake/Packages.cmake)
 
 if(CUDALAB_TESTS)
   enable_testing()

@@ -66,6 +66,11 @@ std::vector<Option> device_options() {
            .heading = "Device"}};
 }
 
+std::vector<Option> simulator_options() {
+  return {{.name = "--full", .help = "Simulate every block, however long it takes", .heading = "Device"},
+          {.name = "--lines", .help = "Lay the simulator's counts beside the source", .heading = "Output"}};
+}
+
 bool names_a_device(const Arguments& arguments) {
   return arguments.has("--device") || arguments.has("--model") || !environment("CUDALAB_DEVICE").value_or("").empty();
 }

@@ -13,6 +13,9 @@ namespace cudalab {
 // --device and --model.
 std::vector<Option> device_options();
 
+// --full and --lines.
+std::vector<Option> simulator_options();
+
 // Either some GPUs or one model.
 struct DeviceChoice {
   std::vector<int> gpus;

@@ -4,6 +4,7 @@
 
 #include "cmd/devices.hpp"
 #include "cmd/output.hpp"
+#include "cmd/own_code.hpp"
 #include "cmd/progress.hpp"
 #include "cmd/show.hpp"
 #include "compile/compiler.hpp"
@@ -42,11 +43,9 @@ std::vector<Option> ladder_options(const Experiment& experiment) {
 }
 
 std::vector<Option> common_options(const Experiment& experiment) {
-  const Option full{.name = "--full", .help = "Simulate every block, however long it takes", .heading = "Device"};
   const Option print{.name = "--print", .help = "Also give the output values, up to 4,096", .heading = "Output"};
-  const Option lines{.name = "--lines", .help = "Lay the simulator's counts beside the source", .heading = "Output"};
-  return ladder_options(experiment) + stopping_options() + device_options() + std::vector{full} + output_options() +
-         std::vector{print, lines};
+  return ladder_options(experiment) + kernel_options(experiment) + stopping_options() + device_options() +
+         output_options() + std::vector{print} + simulator_options();
 }
 
 Init parse_init(const std::string& word) {
@@ -119,9 +118,10 @@ struct Invocation {
   }
 };
 
-ExitCode run_ladder(const ExperimentCommand& definition, const Arguments& arguments) {
+ExitCode run_ladder(const ExperimentCommand& definition, Arguments arguments) {
   Experiment experiment = definition.experiment;
   if (definition.adapt) definition.adapt(arguments, experiment);
+  add_users_kernels(arguments, experiment);
   if (arguments.has("--list")) {
     print(stdout, list_ladder(experiment));
     return ExitCode::ok;

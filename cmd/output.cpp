@@ -92,14 +92,18 @@ void Output::deliver(Report report) const {
   for (const auto& [name, value] : report.context) context.set(name, value);
   report.context = std::move(context);
 
+  deliver_text([&](Format format, const Style& style) { return render(report, format, style); });
+}
+
+void Output::deliver_text(const std::function<std::string(Format, const Style&)>& make, bool prints) const {
   // The file comes first, since a closed pipe ends the process. Neither failure may cost the other its copy.
   std::optional<Error> unsaved;
   try {
-    if (path_) write_file(*path_, render(report, file_format_, {.unicode = style_.unicode, .lines = style_.lines}));
+    if (path_) write_file(*path_, make(file_format_, {.unicode = style_.unicode, .lines = style_.lines}));
   } catch (const Error& error) {
     unsaved = error;
   }
-  print(stream_, render(report, format_, style_));
+  if (prints) print(stream_, make(format_, style_));
   if (unsaved) throw Error(*unsaved);
 }
 

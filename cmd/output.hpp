@@ -22,6 +22,9 @@ class Output {
   // Adds the context, saves the file and prints. A file that cannot be saved throws, after the printing.
   void deliver(Report report) const;
 
+  // The same for text that `make` gives in each format.
+  void deliver_text(const std::function<std::string(Format, const Style&)>& make, bool prints = true) const;
+
  private:
   std::vector<std::string> words_;
   std::FILE* stream_;

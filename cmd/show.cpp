@@ -6,6 +6,7 @@
 #include "compile/sources.hpp"
 #include "compile/toolkit.hpp"
 #include "core/text.hpp"
+#include "own/entrant.hpp"
 
 namespace cudalab {
 namespace {
@@ -17,6 +18,14 @@ std::string source_listing(const Module& module) {
     text += textf("#ifndef {0}\n#define {0} {1}\n#endif\n", name, to_string(value));
   }
   return text + (text.empty() ? "" : "\n") + with_headers_inlined({module.source, module.files.at(module.source)});
+}
+
+// With these lines, --kernel launches the file as the variant does.
+std::string geometry_of(const CompiledRow& row) {
+  if (!row.variant->geometry || row.launches.empty()) return "";
+  Geometry geometry = *row.variant->geometry;
+  if (geometry.block.empty()) geometry.block = to_string(row.launches.front().block);
+  return own::geometry_comment(geometry);
 }
 
 std::string code_of(const Module& module, Listing listing) {
@@ -35,11 +44,12 @@ std::string list_ladder(const Experiment& experiment) {
 
   std::string text;
   for (const Variant& variant : experiment.ladder) {
+    if (&variant != experiment.ladder.data() && (&variant - 1)->name == variant.name) continue;
     std::vector<std::string> remarks;
     if (variant.role == Role::baseline) remarks.emplace_back("baseline");
     if (variant.role == Role::on_request) remarks.emplace_back("runs only when named");
     for (const std::string& flag : variant.tuned_by) remarks.push_back(option_name(flag));
-    text += textf("{:<{}}  {}{}\n", variant.name, width, variant.idea,
+    text += textf("{:<{}}  {}{}\n", printable(variant.name), width, variant.idea,
                   remarks.empty() ? "" : textf(" ({})", join(remarks, ", ")));
   }
   return text;
@@ -59,7 +69,8 @@ std::string show_code(const std::vector<CompiledRow>& rows, Listing listing) {
   for (const CompiledRow& row : rows) {
     for (const auto& module : row.modules) {
       if (!shown.insert(module->source + to_string(module->constants)).second) continue;
-      listings.push_back(textf("// {}, for {}\n\n{}", module->source, row.variant->name, code_of(*module, listing)));
+      listings.push_back(textf("// {}, for {}\n{}\n{}", printable(module->source), printable(row.variant->name),
+                               listing == Listing::source ? geometry_of(row) : "", code_of(*module, listing)));
     }
   }
   if (!listings.empty()) return join(listings, "\n");

@@ -8,6 +8,8 @@ target_include_directories(cudalab_core SYSTEM PUBLIC
 cudalab_layer(render render cudalab_core)
 target_link_libraries(cudalab_render PRIVATE nlohmann_json::nlohmann_json)
 
+cudalab_layer(compare compare cudalab_core)
+
 cudalab_layer(compile compile cudalab_core)
 target_link_libraries(cudalab_compile PRIVATE CUDA::nvrtc)
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu *.cuh)
@@ -26,5 +28,25 @@ cudalab_layer(sim sim cudalab_device OPTIONS "$<$<CONFIG:Release>:-O2>" -ffp-con
 cudalab_layer(harness harness cudalab_device)
 target_link_libraries(cudalab_harness PRIVATE CUDA::toolkit)
 
+cudalab_layer(journal journal cudalab_compile)
+cudalab_layer(nvcc nvcc cudalab_compile)
+cudalab_layer(own own cudalab_harness cudalab_journal cudalab_nvcc)
+
+# Two libraries go inside users' programs. The executable finds them in ../lib/cudalab, or in lib/cudalab when built.
+foreach(name standin tracer)
+  cudalab_layer(${name} ${name} cudalab_journal CUDA::toolkit SHARED)
+  target_link_options(cudalab_${name} PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/${name}/exports.map,--no-undefined,--as-needed")
+  set_target_properties(cudalab_${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/cudalab" SKIP_BUILD_RPATH ON)
+  install(TARGETS cudalab_${name} LIBRARY DESTINATION lib/cudalab)
+endforeach()
+target_link_libraries(cudalab_standin PRIVATE cudalab_sim cudalab_nvcc)
+find_path(CUDALAB_CUPTI_HEADERS cupti.h REQUIRED
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} "${CUDAToolkit_LIBRARY_ROOT}/extras/CUPTI/include")
+target_include_directories(cudalab_tracer SYSTEM PRIVATE "${CUDALAB_CUPTI_HEADERS}")
+
 cudalab_layer(experiments experiments cudalab_harness)
 target_link_libraries(cudalab_experiments PRIVATE CUDA::cudart_static)
+
+cudalab_layer(health health cudalab_experiments cudalab_gpu)

@@ -75,12 +75,16 @@ std::optional<std::string> find_toolkit_program(const std::string& name) {
   return find_on_path(name);
 }
 
-std::optional<SharedLibrary> open_toolkit_library(const std::string& file_name) {
+std::vector<std::string> toolkit_library_candidates(const std::string& file_name) {
   std::vector<std::string> candidates{library_folder() / file_name, file_name};
   for (const fs::path& root : toolkit_roots()) {
     for (const char* below : {"lib64", "lib", "extras/CUPTI/lib64"}) candidates.push_back(root / below / file_name);
   }
-  return SharedLibrary::open(candidates);
+  return candidates;
+}
+
+std::optional<SharedLibrary> open_toolkit_library(const std::string& file_name) {
+  return SharedLibrary::open(toolkit_library_candidates(file_name));
 }
 
 std::string disassemble(const Module& module) {

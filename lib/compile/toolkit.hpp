@@ -22,6 +22,9 @@ std::optional<std::string> find_toolkit_program(const std::string& name);
 // A library such as "libcublas.so.13": the toolkit's own, or else one on the loader's path.
 std::optional<SharedLibrary> open_toolkit_library(const std::string& file_name);
 
+// The names that open_toolkit_library tries, in order.
+std::vector<std::string> toolkit_library_candidates(const std::string& file_name);
+
 // The module's machine code as text. It needs nvdisasm.
 std::string disassemble(const Module& module);
 

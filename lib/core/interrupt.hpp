@@ -10,7 +10,7 @@ class Interrupted : public Error {
   Interrupted() : Error(ExitCode::interrupted, "interrupted") {}
 };
 
-// From here on, SIGINT and SIGTERM set a flag. Another one, a second or more later, ends the process at once.
+// From here on, SIGINT, SIGTERM and SIGHUP set a flag. Another one, a second or more later, ends the process at once.
 void catch_interrupts();
 
 bool interrupt_requested();

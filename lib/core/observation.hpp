@@ -105,6 +105,7 @@ struct Observation {
   std::string kernel;
   Counts counts;
   std::vector<Hazard> hazards;
+  bool wild_access = false;  // to an address near no allocation, at which a GPU would fault
 };
 
 }  // namespace cudalab

@@ -22,7 +22,32 @@ namespace {
 
 constexpr std::int64_t max_output_bytes = 256 * mib;
 
-// This process's variables, with later settings in place of earlier ones.
+pid_t spawn(std::vector<std::string> command, std::vector<std::string> variables, const std::string& folder,
+            const TemporaryFolder& outputs) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, outputs.file("out").c_str(), O_WRONLY | O_CREAT, 0600);
+  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, outputs.file("err").c_str(), O_WRONLY | O_CREAT, 0600);
+  if (!folder.empty()) posix_spawn_file_actions_addchdir_np(&files, folder.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  pid_t child = 0;
+  const int cause = posix_spawnp(&child, command.at(0).c_str(), &files, &attributes, null_terminated(command).data(),
+                                 null_terminated(variables).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (cause != 0) {
+    throw Error(ExitCode::unavailable,
+                textf("cannot run {}: {}.", in_quotes(command[0]), std::generic_category().message(cause)));
+  }
+  return child;
+}
+
+}  // namespace
+
 std::vector<std::string> environment_with(const std::vector<std::string>& settings) {
   std::map<std::string, std::string> by_name;
   const auto add = [&](const std::string& entry) { by_name[entry.substr(0, entry.find('='))] = entry; };
@@ -43,33 +68,10 @@ std::vector<char*> null_terminated(std::vector<std::string>& strings) {
   return pointers;
 }
 
-pid_t spawn(std::vector<std::string> command, std::vector<std::string> variables, const TemporaryFolder& outputs) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, outputs.file("out").c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawn_file_actions_addopen(&files, STDERR_FILENO, outputs.file("err").c_str(), O_WRONLY | O_CREAT, 0600);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-
-  pid_t child = 0;
-  const int cause = posix_spawnp(&child, command.at(0).c_str(), &files, &attributes, null_terminated(command).data(),
-                                 null_terminated(variables).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (cause != 0) {
-    throw Error(ExitCode::unavailable,
-                textf("cannot run {}: {}.", in_quotes(command[0]), std::generic_category().message(cause)));
-  }
-  return child;
-}
-
-}  // namespace
-
-ProcessOutput run_process(const std::vector<std::string>& command, const std::vector<std::string>& settings) {
+ProcessOutput run_process(const std::vector<std::string>& command, const std::vector<std::string>& settings,
+                          const std::string& folder) {
   const TemporaryFolder outputs;
-  const pid_t child = spawn(command, environment_with(settings), outputs);
+  const pid_t child = spawn(command, environment_with(settings), folder, outputs);
 
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {

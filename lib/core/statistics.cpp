@@ -21,6 +21,14 @@ std::optional<double> relative_deviation(std::span<const double> samples) {
   return squares == 0 ? 0 : std::sqrt(squares / (count - 1)) / mean;
 }
 
+double robust_deviation(std::span<const double> samples) {
+  constexpr double to_standard_deviation = 1.4826;  // for a normal distribution
+  const double middle = median(samples);
+  std::vector<double> distances(samples.size());
+  std::ranges::transform(samples, distances.begin(), [&](double sample) { return std::abs(sample - middle); });
+  return to_standard_deviation * median(distances) / middle;
+}
+
 Timing summarize(std::vector<double> samples_ms) {
   return {.median_ms = median(samples_ms),
           .min_ms = *std::ranges::min_element(samples_ms),

@@ -42,6 +42,10 @@ Installation this_installation() {
   return installation;
 }
 
+std::pair<std::string, std::string> error_words(int error) {
+  return {cudaGetErrorName(static_cast<cudaError_t>(error)), cudaGetErrorString(static_cast<cudaError_t>(error))};
+}
+
 std::string version_text(int version) { return textf("{}.{}", version / 1000, version % 1000 / 10); }
 
 std::optional<std::string> why_no_gpu(int error, const Installation& installation) {

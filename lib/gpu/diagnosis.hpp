@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace cudalab::gpu {
 
@@ -13,6 +14,9 @@ struct Installation {
 };
 
 Installation this_installation();
+
+// The runtime's name and description of an error code, which it knows without a driver.
+std::pair<std::string, std::string> error_words(int error);
 
 // "13.0" for 13000.
 std::string version_text(int version);

@@ -8,6 +8,7 @@
 #include "core/numbers.hpp"
 #include "core/report.hpp"
 #include "harness/bench.hpp"
+#include "harness/contract.hpp"
 #include "harness/plan.hpp"
 #include "harness/problem.hpp"
 
@@ -29,6 +30,7 @@ struct Flag {
 enum class Role {
   step,        // runs by default
   on_request,  // runs only when named
+  always,      // a user's kernel, which runs whatever is named
   baseline,    // the last row, which the others are compared with
 };
 
@@ -49,6 +51,11 @@ struct Variant {
 
   // Set for a variant that is broken on purpose. When no fault shows, its row is unchecked, with this reason.
   std::string if_correct;
+
+  // Set for a variant whose one launch keeps the experiment's Contract, so that its source can be a user's start.
+  std::optional<Geometry> geometry;
+
+  Params params;  // more params, which tell this variant's rows from those of another with its name
 };
 
 struct Experiment {
@@ -59,6 +66,8 @@ struct Experiment {
   std::vector<Column> columns;
   bool show_launches = true;
   std::string needs_gpu;  // when not empty, why the simulator has nothing to show
+
+  std::optional<Contract> contract;  // with one, the experiment takes users' kernels
 
   // Adds notes and figures that are worked out from the finished rows.
   std::function<void(Report&)> explain;

@@ -92,8 +92,9 @@ std::vector<const Axis*> select(const std::vector<Axis>& axes, const std::functi
 
 void check_variant_names(const Experiment& experiment, const Request& request) {
   std::vector<std::string> names;
-  names.reserve(experiment.ladder.size());
-  for (const Variant& variant : experiment.ladder) names.push_back(variant.name);
+  for (const Variant& variant : experiment.ladder) {
+    if (names.empty() || names.back() != lower_case(variant.name)) names.push_back(lower_case(variant.name));
+  }
   for (const std::string& name : request.variants) {
     if (holds(names, name)) continue;
     throw Error(ExitCode::usage,
@@ -102,7 +103,8 @@ void check_variant_names(const Experiment& experiment, const Request& request) {
 }
 
 bool takes_part(const Variant& variant, const Request& request, const Params& params) {
-  if (holds(request.variants, variant.name)) return true;
+  if (holds(request.variants, lower_case(variant.name))) return true;
+  if (variant.role == Role::always) return true;
   if (variant.misfit && !variant.misfit(params).empty()) return false;
   return variant.role == Role::baseline ? request.baseline : variant.role == Role::step && request.variants.empty();
 }
@@ -125,7 +127,10 @@ Sweep expand(const Experiment& experiment, const Request& request, bool simulate
       if (!takes_part(variant, request, round.params)) continue;
       const bool asked = variant.role != Role::baseline || holds(request.variants, variant.name);
       const auto tuning = select(axes, [&](const auto& name) { return holds(variant.tuned_by, name); });
-      for (Params& params : cross(round.params, tuning)) round.rows.push_back({&variant, std::move(params), asked});
+      for (Params& params : cross(round.params, tuning)) {
+        for (const auto& [name, value] : variant.params) params.set(name, value);
+        round.rows.push_back({&variant, std::move(params), asked});
+      }
     }
     std::ranges::stable_partition(round.rows, [](const Row& row) { return row.variant->role != Role::baseline; });
     check_row_count(rows += std::ssize(round.rows));

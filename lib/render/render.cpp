@@ -2,6 +2,7 @@
 
 #include "core/text.hpp"
 #include "render/formats.hpp"
+#include "render/view/repeats.hpp"
 
 namespace cudalab {
 
@@ -16,6 +17,11 @@ std::optional<Format> find_format(std::string_view name) {
 }
 
 std::string render(const Report& report, Format format, const Style& style) {
+  const bool for_people = format == Format::table || format == Format::md;
+  if (for_people && has_repeats(report)) {
+    const Report grouped = with_repeats_grouped(report);
+    return format == Format::md ? to_markdown(grouped, style) : to_terminal(grouped, style);
+  }
   switch (format) {
     case Format::json: return to_json(report);
     case Format::csv: return to_csv(report);

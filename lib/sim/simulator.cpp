@@ -15,7 +15,7 @@ namespace {
 
 // The model's memory, or as much as the host can stand.
 std::int64_t capacity_of(const DeviceSpec& model) {
-  return std::min<std::int64_t>(model.memory_bytes.value_or(16 * gib),
+  return std::min<std::int64_t>(model.memory_bytes.value_or(unspecified_memory_bytes),
                                 sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2);
 }
 

@@ -17,6 +17,9 @@ namespace cudalab {
 // Budgets count warp instructions, and those that cost the interpreter more count as several.
 inline constexpr std::int64_t warp_instructions_per_second = 30'000'000;  // roughly, on one core
 
+// The memory of a model that is only a compute capability.
+inline constexpr std::int64_t unspecified_memory_bytes = std::int64_t{16} << 30;
+
 struct SimulatorOptions {
   bool full = false;  // run every block, however long that takes
   // Called by one thread at a time, many times a launch. The total is the number of blocks that will run.

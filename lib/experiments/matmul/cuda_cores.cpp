@@ -29,7 +29,11 @@ Variant thread_per_output(const std::string& name, const std::string& idea) {
     }
     return block_per_tile(bench, kernel_of(bench, name, {{"TILE", tile}}), {tile, tile}, {tile, tile});
   };
-  return {.name = name, .idea = idea, .plan = plan, .tuned_by = {"tile"}};
+  return {.name = name,
+          .idea = idea,
+          .plan = plan,
+          .tuned_by = {"tile"},
+          .geometry = {{"ceil(n/TILE) x ceil(m/TILE)", "TILE x TILE"}}};
 }
 
 Variant fixed_tile(const std::string& name, const std::string& idea, int side, int threads) {
@@ -37,7 +41,7 @@ Variant fixed_tile(const std::string& name, const std::string& idea, int side, i
     const Kernel kernel = kernel_of(bench, name, {{"TILE_M", side}, {"TILE_N", side}, {"THREADS", threads}});
     return block_per_tile(bench, kernel, {threads}, {side, side});
   };
-  return {.name = name, .idea = idea, .plan = plan};
+  return {.name = name, .idea = idea, .plan = plan, .geometry = block_per_tile_geometry()};
 }
 
 // Large tiles give each thread 16 x 8 outputs, and smaller ones 8 x 8, so that there are still enough warps.

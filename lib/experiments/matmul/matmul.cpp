@@ -50,7 +50,10 @@ Experiment experiment() {
           .ladder = ladder(),
           .columns = {{"gflop_per_s", "GFLOP/s", Unit::count},
                       {"vs_baseline", "vs cuBLAS", Unit::ratio},
-                      {"error", "error", Unit::scientific}}};
+                      {"error", "error", Unit::scientific}},
+          .contract = Contract{{"m", "n", "k"}, {"ceil(n/bx) x ceil(m/by)", "16x16"}, [](const Params& params) {
+                                 return Constants{{"TYPE", params["type"]}};
+                               }}};
 }
 
 }  // namespace cudalab::matmul

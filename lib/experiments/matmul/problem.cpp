@@ -88,7 +88,8 @@ Problem problem(const Params& params, const DeviceSpec& spec) {
           .output = {.name = "c", .type = element, .count = m * n, .columns = n},
           .reference = reference(element, n, k),
           .tolerance = tolerance(type, k),
-          .work = {.flops = 2.0 * static_cast<double>(m * n) * static_cast<double>(k),
+          .work = {.bytes = static_cast<double>(m * k + k * n + m * n) * static_cast<double>(element_bytes(element)),
+                   .flops = 2.0 * static_cast<double>(m * n) * static_cast<double>(k),
                    .peak = peak_gflop_per_s(type, spec)}};
 }
 

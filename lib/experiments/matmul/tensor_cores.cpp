@@ -59,7 +59,11 @@ Plan mma(Bench& bench) {
 std::vector<Variant> tensor_core_steps() {
   const auto misfit = only_for({Type::tf32, Type::f16, Type::bf16});
   return {
-      {.name = "wmma", .idea = "tensor cores, through CUDA's warp matrix functions", .plan = wmma, .misfit = misfit},
+      {.name = "wmma",
+       .idea = "tensor cores, through CUDA's warp matrix functions",
+       .plan = wmma,
+       .misfit = misfit,
+       .geometry = block_per_tile_geometry()},
       {.name = "mma",
        .idea = "mma.sync, fed by ldmatrix from swizzled tiles that are copied asynchronously",
        .plan = mma,

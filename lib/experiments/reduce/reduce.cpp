@@ -80,7 +80,8 @@ std::int64_t value_bytes(const Bench& bench) { return element_bytes(type_of(benc
 
 Kernel kernel_of(Bench& bench, std::string_view name, const Constants& more = {}) {
   check_block(bench.spec(), {bench.count("block")});
-  Constants all = constants(bench);
+  Constants all = arithmetic_of(bench.params());
+  all.set("BLOCK", bench.count("block"));
   for (const auto& [constant, value] : more) all.set(constant, value);
   return bench.kernel(textf("reduce/{}.cu", name), "reduce", all);
 }
@@ -99,6 +100,20 @@ Plan in_passes(Bench& bench, const Kernel& kernel, const std::function<std::int6
     count = blocks;
   } while (count > 1);
   return plan;
+}
+
+// Gives the output the value that changes nothing, for a kernel that folds into it.
+Step start_from_identity(Bench& bench) {
+  const Operation operation = operation_of(bench.params());
+  if (operation == Operation::sum) return Fill{bench.array("out"), value_bytes(bench)};
+
+  const ElementType type = type_of(bench.params());
+  const double highest = type == ElementType::i32 ? double{INT_MAX} : HUGE_VAL;
+  alignas(double) std::array<std::byte, sizeof(double)> identity{};
+  store_element(type, identity.data(), 0, operation == Operation::min ? highest : -highest - 1);
+  const Address kept = bench.scratch(sizeof identity);
+  bench.device().write(kept, identity);
+  return Copy{bench.array("out"), kept, value_bytes(bench)};
 }
 
 Plan atomic(Bench& bench) {
@@ -164,25 +179,6 @@ Plan cub(Bench& bench) {
 
 }  // namespace
 
-Constants constants(const Bench& bench) {
-  Constants all = arithmetic_of(bench.params());
-  all.set("BLOCK", bench.params()["block"]);
-  return all;
-}
-
-Step start_from_identity(Bench& bench) {
-  const Operation operation = operation_of(bench.params());
-  if (operation == Operation::sum) return Fill{bench.array("out"), value_bytes(bench)};
-
-  const ElementType type = type_of(bench.params());
-  const double highest = type == ElementType::i32 ? double{INT_MAX} : HUGE_VAL;
-  alignas(double) std::array<std::byte, sizeof(double)> identity{};
-  store_element(type, identity.data(), 0, operation == Operation::min ? highest : -highest - 1);
-  const Address kept = bench.scratch(sizeof identity);
-  bench.device().write(kept, identity);
-  return Copy{bench.array("out"), kept, value_bytes(bench)};
-}
-
 Experiment experiment() {
   return {.name = "reduce",
           .flags = {{.name = "n", .help = "Elements", .preset = "2^26", .simulated_preset = "2^14"},
@@ -194,7 +190,8 @@ Experiment experiment() {
                       .idea = "one atomic for each element",
                       .plan = atomic,
                       .tuned_by = {"block"},
-                      .if_inexact = "rounding: each element is added to the whole total, and loses its low bits"},
+                      .if_inexact = "rounding: each element is added to the whole total, and loses its low bits",
+                      .geometry = {{"ceil(n/BLOCK)", "BLOCK"}}},
                      tree("divergent", "a tree in shared memory, in which every warp diverges"),
                      tree("strided", "the first threads do the work, and collide in the banks"),
                      tree("sequential", "neighbouring threads read neighbouring words"),
@@ -202,7 +199,8 @@ Experiment experiment() {
                      {"grid-stride", "many elements for each thread, 16 bytes at a time", grid_stride, {"block"}},
                      {"tuned", "one launch, whose result repeats bit for bit", tuned, {"block"}},
                      {"cub", "CUB's DeviceReduce", cub, {}, Role::baseline}},
-          .columns = {{"gb_per_s", "GB/s"}, {"vs_baseline", "vs CUB", Unit::ratio}, {"value", "value", Unit::plain}}};
+          .columns = {{"gb_per_s", "GB/s"}, {"vs_baseline", "vs CUB", Unit::ratio}, {"value", "value", Unit::plain}},
+          .contract = Contract{{"n"}, {"ceil(n/bx)", "256"}, arithmetic_of, start_from_identity}};
 }
 
 }  // namespace cudalab::reduce

@@ -50,7 +50,11 @@ Problem problem(const Params& params, const DeviceSpec& spec) {
 
 Launch launch_of(Bench& bench, std::string_view source) {
   check_block(bench.spec(), {bench.count("block")});
-  return thread_per_output(bench, bench.kernel(source, "stencil", constants(bench)));
+  return {
+      .kernel = bench.kernel(source, "stencil", {{"BLOCK", bench.count("block")}, {"RADIUS", bench.count("radius")}}),
+      .grid = {ceil_div(bench.count("n"), bench.count("block"))},
+      .block = {bench.count("block")},
+      .args = {bench.array("in"), bench.array("out"), bench.count("n")}};
 }
 
 std::int64_t window_bytes(const Bench& bench) {
@@ -91,23 +95,31 @@ Plan divergent_barrier(Bench& bench) {
 
 std::vector<Variant> ladder() {
   const std::vector<std::string> block{"block"};
+  const Geometry usual{"ceil(n/BLOCK)", "BLOCK"};
+  const auto step = [&](const char* name, const char* idea, Plan (*plan)(Bench&), const Geometry& geometry) {
+    return Variant{.name = name, .idea = idea, .plan = plan, .tuned_by = block, .geometry = geometry};
+  };
   return {
-      {"naive", "every tap reads global memory", naive, block},
-      {"shared", "a block stages its window once, with a halo", shared, block},
-      {"dynamic", "the window's size is given at launch, and may pass 48 KiB", dynamic, block},
-      {"registers", "four outputs per thread, from 16-byte loads held in registers", registers, block},
+      step("naive", "every tap reads global memory", naive, usual),
+      step("shared", "a block stages its window once, with a halo", shared, usual),
+      step("dynamic", "the window's size is given at launch, and may pass 48 KiB", dynamic,
+           {usual.grid, usual.block, "4 * (BLOCK + 2*RADIUS)"}),
+      step("registers", "four outputs per thread, from 16-byte loads held in registers", registers,
+           {"ceil(n/4/BLOCK)", usual.block}),
       {.name = "no-sync",
        .idea = "broken on purpose: `shared` without its barrier",
        .plan = no_sync,
        .tuned_by = block,
        .role = Role::on_request,
-       .if_correct = "the race did not show in this run, which does not make the kernel right."},
+       .if_correct = "the race did not show in this run, which does not make the kernel right.",
+       .geometry = usual},
       {.name = "divergent-barrier",
        .idea = "broken on purpose: a barrier in each arm of an if/else (simulator only)",
        .plan = divergent_barrier,
        .tuned_by = block,
        .role = Role::on_request,
-       .if_correct = "all threads took the same arm. Try a --block above twice the --radius, and a --radius above 0."},
+       .if_correct = "all threads took the same arm. Try a --block above twice the --radius, and a --radius above 0.",
+       .geometry = usual},
       copy_ceiling(),
   };
 }
@@ -132,15 +144,6 @@ void explain(Report& report) {
 
 }  // namespace
 
-Constants constants(const Bench& bench) { return {{"BLOCK", bench.count("block")}, {"RADIUS", bench.count("radius")}}; }
-
-Launch thread_per_output(const Bench& bench, const Kernel& kernel) {
-  return {.kernel = kernel,
-          .grid = {ceil_div(bench.count("n"), bench.count("block"))},
-          .block = {bench.count("block")},
-          .args = {bench.array("in"), bench.array("out"), bench.count("n")}};
-}
-
 Experiment experiment() {
   return {.name = "stencil",
           .flags = {{.name = "n", .help = "Elements", .preset = "2^26", .simulated_preset = "2^14"},
@@ -152,6 +155,9 @@ Experiment experiment() {
           .problem = problem,
           .ladder = ladder(),
           .columns = {{"gb_per_s", "GB/s", Unit::count}, {"vs_baseline", "vs copy", Unit::ratio}},
+          .contract = Contract{{"n"},
+                               {"ceil(n/bx)", "256"},
+                               [](const Params& params) { return Constants{{"RADIUS", params["radius"]}}; }},
           .explain = explain};
 }
 

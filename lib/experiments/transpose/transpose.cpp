@@ -62,6 +62,10 @@ Plan tuned(Bench& bench) {
   return launch(bench, "transpose/tuned.cu", ceil_div(bench.count("m"), tile), ceil_div(bench.count("n"), tile));
 }
 
+Variant step(const char* name, const char* idea, Plan (*plan)(Bench&), const char* grid) {
+  return {.name = name, .idea = idea, .plan = plan, .geometry = {{grid}}};
+}
+
 void explain(Report& report) { add_bars(report, "gb_per_s", {.title = "Bandwidth", .unit = "GB/s"}); }
 
 }  // namespace
@@ -74,12 +78,13 @@ Experiment experiment() {
           {{.name = "m", .help = "Rows of the input", .follows = "n", .bounds = side},
            {.name = "n", .help = "Columns of the input", .preset = "8192", .simulated_preset = "256", .bounds = side}},
       .problem = problem,
-      .ladder = {{.name = "naive", .idea = "one element per thread, with scattered stores", .plan = naive},
-                 {.name = "tiled", .idea = "a tile turns the corner in shared memory", .plan = tiled},
-                 {.name = "padded", .idea = "a spare word in each row ends the bank conflicts", .plan = padded},
-                 {.name = "tuned", .idea = "larger tiles, taken in the order of the output", .plan = tuned},
+      .ladder = {step("naive", "one element per thread, with scattered stores", naive, "ceil(n/bx) x ceil(m/by)"),
+                 step("tiled", "a tile turns the corner in shared memory", tiled, "ceil(n/32) x ceil(m/32)"),
+                 step("padded", "a spare word in each row ends the bank conflicts", padded, "ceil(n/32) x ceil(m/32)"),
+                 step("tuned", "larger tiles, taken in the order of the output", tuned, "ceil(m/64) x ceil(n/64)"),
                  copy_ceiling()},
       .columns = {{"gb_per_s", "GB/s", Unit::count}, {"vs_baseline", "vs copy", Unit::ratio}},
+      .contract = Contract{{"m", "n"}, {"ceil(n/bx) x ceil(m/by)", "16x16"}},
       .explain = explain,
   };
 }

@@ -75,6 +75,11 @@ Plan cub(Bench& bench) {
   return {.steps = {Call{.issue = add}}};
 }
 
+Variant step(const char* name, const char* idea, Plan (*plan)(Bench&), const char* blocks,
+             std::vector<std::string> tuned_by = {"block"}) {
+  return {.name = name, .idea = idea, .plan = plan, .tuned_by = std::move(tuned_by), .geometry = {{blocks}}};
+}
+
 }  // namespace
 
 Experiment experiment() {
@@ -84,13 +89,16 @@ Experiment experiment() {
                 {.name = "block", .help = "Threads per block", .preset = "256"},
                 {.name = "grid", .help = "Blocks of grid-stride (default: as many as the device holds at once)"}},
       .problem = problem,
-      .ladder = {{"blocks", "one block of one thread for each element", blocks},
-                 {"one-block", "one block loops over everything, on one SM", one_block, {"block"}},
-                 {"grid", "one thread for each element, with a bounds check", grid, {"block"}},
-                 {"grid-stride", "a grid of any size strides over the arrays", grid_stride, {"block", "grid"}},
-                 {"vector", "16-byte loads keep more bytes in flight", vector, {"block"}},
-                 {"cub", "CUB's DeviceTransform", cub, {}, Role::baseline}},
+      .ladder =
+          {{.name = "blocks", .idea = "one block of one thread for each element", .plan = blocks, .geometry = {{"n"}}},
+           step("one-block", "one block loops over everything, on one SM", one_block, "1"),
+           step("grid", "one thread for each element, with a bounds check", grid, "ceil(n/bx)"),
+           step("grid-stride", "a grid of any size strides over the arrays", grid_stride, "min(ceil(n/bx), 8*sms)",
+                {"block", "grid"}),
+           step("vector", "16-byte loads keep more bytes in flight", vector, "ceil(n/4/bx)"),
+           {"cub", "CUB's DeviceTransform", cub, {}, Role::baseline}},
       .columns = {{"gb_per_s", "GB/s"}, {"of_peak", "of peak", Unit::percent}, {"vs_baseline", "vs CUB", Unit::ratio}},
+      .contract = Contract{{"n"}, {"ceil(n/bx)", "256"}},
   };
 }
 

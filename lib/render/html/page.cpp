@@ -7,6 +7,7 @@
 #include "render/html/figures.hpp"
 #include "render/html/markup.hpp"
 #include "render/view/details.hpp"
+#include "render/view/repeats.hpp"
 #include "render/view/words.hpp"
 
 namespace cudalab {
@@ -187,7 +188,7 @@ std::string render_page(std::span<const Report> reports) {
   std::string articles;
   for (std::size_t index = 0; index < reports.size(); ++index) {
     links += textf(R"(<a href="#report-{}">{}</a>)", index + 1, html_text(reports[index].command));
-    articles += article(reports[index], index + 1);
+    articles += article(has_repeats(reports[index]) ? with_repeats_grouped(reports[index]) : reports[index], index + 1);
   }
   return textf(R"(<!DOCTYPE html>
 <html lang="en">

@@ -31,6 +31,7 @@ Region* find_region(Warp& warp, const Access& access, int lane) {
   Region* region = block.grid().memory.near(address);
   if (region != nullptr && usable(*region, address, access.use.bytes)) return block.last_region = region;
 
+  if (region == nullptr && !block.tainted) block.batch().findings().wild_access = true;
   const bool freed = region != nullptr && region->freed;
   block.batch().report(freed ? HazardKind::use_after_free : HazardKind::out_of_bounds,
                        block.actor(warp.thread(lane), access.site),

@@ -58,7 +58,7 @@ class GridRun {
   Observation observation() {
     Counts counts{.blocks_simulated = done_, .blocks_total = total_, .lines = findings_.lines()};
     for (const LineTally& line : counts.lines) counts.total += line.tally;
-    return {launch_.kernel.info().name, std::move(counts), findings_.hazards()};
+    return {launch_.kernel.info().name, std::move(counts), findings_.hazards(), findings_.wild_access};
   }
 
  private:

@@ -29,6 +29,7 @@ std::string Findings::take_printed() {
 }
 
 void Findings::merge(Findings&& other) {
+  wild_access = wild_access || other.wild_access;
   for (std::size_t site = 0; site < tallies_.size(); ++site) tallies_[site] += other.tallies_[site];
   for (auto& [key, entry] : other.hazards_) {
     Entry& mine = hazards_[key];

@@ -37,6 +37,8 @@ class Findings {
   [[nodiscard]] std::vector<LineTally> lines() const;
   [[nodiscard]] std::vector<Hazard> hazards() const;
 
+  bool wild_access = false;
+
  private:
   using Key = std::tuple<HazardKind, std::uint32_t, std::uint32_t>;  // with the lower site first
   struct Entry {

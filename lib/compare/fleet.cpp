@@ -1,0 +1,115 @@
+#include "compare/fleet.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "compare/verdict.hpp"
+#include "core/statistics.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+
+namespace cudalab::compare {
+namespace {
+
+constexpr double usual_margin = 0.10;
+constexpr double deviations = 4;  // of a fleet's own spread, which a device must also be beyond
+constexpr std::size_t most_named = 20;
+
+}  // namespace
+
+void Fleet::add(const std::string& file, const Report& report) {
+  ++files_;
+  const std::string host = to_string(report.context["host"]);
+  std::map<std::string, std::size_t> members;
+  bool measured = false;
+  for (const Result& row : report.results) {
+    const auto [member, is_new] = members.emplace(row.device, members_.size());
+    if (is_new)
+      members_.push_back({textf("{}{}", host.empty() ? file : host, row.device.empty() ? "" : " GPU " + row.device),
+                          host, row.device, file});
+
+    const auto device =
+        std::ranges::find(report.devices, Value(row.device), [](const Fields& fields) { return fields["id"]; });
+    const std::string model = device != report.devices.end() ? to_string((*device)["name"]) : "";
+    const std::string key = textf("{}\n{}\n{}\n{}", model, row.time.has_value(), to_string(row.conditions),
+                                  identity_of(report.command, row));
+    Group& group = groups_.try_emplace(key, Group{model, row.variant, row.params, row.time.has_value()}).first->second;
+    if (row.status == Status::failed) {
+      Result& failure = failures_.emplace_back(row_for(member->second, group));
+      failure.status = Status::failed;
+      failure.reason = row.reason;
+      failure.metrics.set("verdict", "failed");
+    } else if (const std::optional<double> cost = cost_of(row); cost > 0) {
+      group.costs.push_back(*cost);
+      group.members.push_back(member->second);
+      measured = true;
+    }
+  }
+  unmeasured_ += measured ? 0 : 1;
+}
+
+Result Fleet::row_for(std::size_t member, const Group& group) const {
+  const Member& it = members_[member];
+  return {.device = it.device,
+          .variant = group.variant,
+          .params = group.params,
+          .metrics = {{"name", it.name}, {"host", it.host}, {"file", it.file}}};
+}
+
+void Fleet::add_outliers(Report& report, const Group& group, std::optional<double> allowed) const {
+  if (group.costs.size() < 2) return;
+  // Of two, neither is the typical one, so the slower is held to the faster.
+  const bool pair = group.costs.size() == 2;
+  const double typical = pair ? std::ranges::min(group.costs) : median(group.costs);
+  const double spread = pair ? 0 : deviations * robust_deviation(group.costs);
+  const double margin = std::max(std::min(allowed.value_or(usual_margin), usual_margin), std::min(spread, 0.5));
+  for (std::size_t at = 0; at < group.costs.size(); ++at) {
+    const double change = group.costs[at] / typical - 1;
+    if (std::abs(change) <= margin) continue;
+    Result& row = report.results.emplace_back(row_for(group.members[at], group));
+    row.metrics.set("verdict", change > 0 ? "slower" : "faster");
+    row.metrics.set("change", change);
+    row.metrics.set("time_ms", group.timed ? Value(group.costs[at]) : Value());
+    row.metrics.set("median_ms", group.timed ? Value(typical) : Value());
+    if (!allowed || change <= *allowed) continue;
+    row.status = Status::failed;
+    row.reason = textf("more than {:g}% slower than the others.", 100 * *allowed);
+  }
+}
+
+Report Fleet::report(std::optional<double> allowed) const {
+  Report report{.command = "compare",
+                .results = failures_,
+                .columns = {{"name", "device", Unit::plain},
+                            {"verdict", "verdict", Unit::plain},
+                            {"change", "change", Unit::change},
+                            {"time_ms", "time", Unit::milliseconds},
+                            {"median_ms", "others", Unit::milliseconds},
+                            {"file", "file", Unit::plain}},
+                .show_launches = false};
+  bool compared = false;
+  for (const auto& [key, group] : groups_) {
+    add_outliers(report, group, allowed);
+    compared = compared || group.costs.size() > 1;
+  }
+
+  std::set<std::string> standing_out;
+  for (const Result& row : report.results) standing_out.insert(row.metrics["name"].text());
+  std::vector<std::string> names(standing_out.begin(), standing_out.end());
+  if (names.size() > most_named) {
+    names.resize(most_named);
+    names.push_back(textf("{} more", standing_out.size() - most_named));
+  }
+  const std::string all = textf("{} in {}", counted(std::ssize(members_), "device"), counted(files_, "file"));
+  if (!names.empty()) {
+    report.notes.push_back(textf("Of {}, these stand out: {}.", all, join_in_prose(names, "and")));
+  } else {
+    report.notes.push_back(compared ? textf("Of {}, none stands out.", all)
+                                    : textf("Of {}, no two have a measured row in common.", all));
+  }
+  if (unmeasured_ > 0) report.notes.push_back(textf("Nothing was measured in {}.", counted(unmeasured_, "file")));
+  return report;
+}
+
+}  // namespace cudalab::compare

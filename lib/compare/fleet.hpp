@@ -1,0 +1,45 @@
+// Many runs, each from a device of its own: which devices stand out from those of the same model.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "core/report.hpp"
+
+namespace cudalab::compare {
+
+class Fleet {
+ public:
+  // Keeps a few numbers for each row, and nothing else of the report.
+  void add(const std::string& file, const Report& report);
+
+  // A row for each device that failed or stands out. Those that are slower than `allowed` fail.
+  [[nodiscard]] Report report(std::optional<double> allowed) const;
+
+ private:
+  struct Member {
+    std::string name;  // "node7, GPU 3"
+    std::string host;
+    std::string device;
+    std::string file;
+  };
+  struct Group {
+    std::string model;
+    std::string variant;
+    Fields params;
+    bool timed = false;
+    std::vector<double> costs;
+    std::vector<std::size_t> members;  // one for each cost
+  };
+
+  [[nodiscard]] Result row_for(std::size_t member, const Group& group) const;
+  void add_outliers(Report& report, const Group& group, std::optional<double> allowed) const;
+
+  std::vector<Member> members_;
+  std::map<std::string, Group> groups_;
+  std::vector<Result> failures_;
+  std::int64_t files_ = 0;
+  std::int64_t unmeasured_ = 0;
+};
+
+}  // namespace cudalab::compare

@@ -1,0 +1,21 @@
+// Running a user's program with our own standard streams, and leaving none of its processes behind.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace cudalab::own {
+
+struct Ending {
+  enum class Cause { exit, signal, timeout, interrupt };
+
+  Cause cause = Cause::exit;
+  int number = 0;  // the exit code or the signal
+};
+
+// `arguments` starts with the name that the program is to see as its own.
+Ending supervise(const std::string& executable, std::vector<std::string> arguments,
+                 const std::vector<std::string>& settings, std::optional<double> timeout_seconds);
+
+}  // namespace cudalab::own
