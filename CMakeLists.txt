@@ -7,6 +7,7 @@ project(cudalab VERSION 0.1.0 DESCRIPTION "A command-line CUDA explorer" LANGUAG
 
 option(CUDALAB_TESTS "Build the tests" ON)
 option(CUDALAB_WERROR "Treat compiler warnings as errors" OFF)
+option(CUDALAB_SANITIZE "Also run the simulator's tests under AddressSanitizer and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -20,6 +21,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(CUDAToolkit 12.4 REQUIRED)
+# CMake has NVRTC link the driver, which it does not need and which a machine without a GPU lacks.
+set_target_properties(CUDA::nvrtc PROPERTIES INTERFACE_LINK_LIBRARIES CUDA::toolkit)
 find_package(CLI11 2.1 REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)

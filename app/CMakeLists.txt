@@ -3,6 +3,7 @@ target_link_libraries(cudalab PRIVATE cudalab_cmd cudalab_warnings)
 add_dependencies(cudalab cudalab_standin cudalab_tracer)
 set_target_properties(cudalab PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
+  BUILD_WITH_INSTALL_RPATH ON
   # The toolkit of the build, or else the usual places: beside the program in a conda environment, and /usr/local/cuda.
   INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR};$ORIGIN/../lib;/usr/local/cuda/lib64")
 install(TARGETS cudalab)

@@ -2,24 +2,54 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+# Tests take far longer to optimise than to run.
+add_compile_options(-O0)
+
 add_library(test_main STATIC support/main.cpp)
 target_include_directories(test_main PUBLIC .)
 target_link_libraries(test_main PUBLIC Catch2::Catch2 cudalab_warnings)
 
-cudalab_layer(test_support support/lab test_main cudalab_experiments cudalab_gpu cudalab_sim cudalab_render
-  nlohmann_json::nlohmann_json)
+file(GLOB support CONFIGURE_DEPENDS support/lab/*.cpp)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC test_main cudalab_cmd nlohmann_json::nlohmann_json CUDA::toolkit)
+target_precompile_headers(test_support PRIVATE ${standard_headers} support/catch.hpp)
 set_source_files_properties(support/lab/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "CUDALAB_SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\";CUDALAB_PROGRAM=\"$<TARGET_FILE:cudalab>\"")
 
-file(GLOB folders CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *)
-foreach(folder IN LISTS folders)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
-  if(NOT sources OR folder MATCHES "^(support|fuzz)$")
-    continue()
-  endif()
-  add_executable(test_${folder} ${sources})
-  target_link_libraries(test_${folder} PRIVATE cudalab_test_support)
-  catch_discover_tests(test_${folder} TEST_PREFIX "${folder}: "
-    PROPERTIES LABELS ${folder} SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
+# add_tests(NAME FOLDER [libraries...]) runs the cases of that folder.
+function(add_tests name folder)
+  add_executable(test_${name})
+  target_link_libraries(test_${name} PRIVATE cases_${folder} ${ARGN} test_support)
+  add_dependencies(test_${name} cudalab manuals)
+  catch_discover_tests(test_${name} TEST_PREFIX "${name}: "
+    PROPERTIES LABELS ${name} SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
+endfunction()
+
+foreach(folder unit contract sim experiments cli run)
+  file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  add_library(cases_${folder} OBJECT ${sources})
+  target_link_libraries(cases_${folder} PRIVATE test_support)
+  target_precompile_headers(cases_${folder} REUSE_FROM test_support)
+  add_tests(${folder} ${folder})
 endforeach()
-add_dependencies(test_cli cudalab)
+
+# The simulator's tests again, with these objects in place of the library's.
+if(CUDALAB_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  get_target_property(sources cudalab_sim SOURCES)
+  add_library(sanitized_sim OBJECT ${sources})
+  target_link_libraries(sanitized_sim PRIVATE cudalab_device)
+  target_compile_options(sanitized_sim PRIVATE ${sanitizers} -ffp-contract=off)
+  target_precompile_headers(sanitized_sim PRIVATE ${standard_headers})
+  target_link_options(sanitized_sim INTERFACE ${sanitizers})
+  set_target_properties(sanitized_sim PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  add_tests(sanitized sim sanitized_sim)
+endif()
+
+# See scripts/fuzz and scripts/benchmark.
+add_executable(fuzzer EXCLUDE_FROM_ALL tools/fuzzer.cpp support/lab/fuzz_targets.cpp)
+target_include_directories(fuzzer PRIVATE .)
+target_link_libraries(fuzzer PRIVATE cudalab_sim cudalab_render)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+add_executable(simulator_speed tools/simulator_speed.cpp)
+target_link_libraries(simulator_speed PRIVATE cudalab_sim cudalab_warnings)

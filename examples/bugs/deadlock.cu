@@ -13,8 +13,8 @@ struct Table {
 };
 
 __global__ void insert(Table* table) {
-  while (atomicCAS(&table->lock, 0, 1) != 0) continue;
-  __threadfence();  // see what the last holder wrote
+  while (atomicCAS(&table->lock, 0, 1) != 0) continue;  // the bug shows here
+  __threadfence();                                      // see what the last holder wrote
   if (table->size == CAPACITY) return;
   table->entries[table->size++] = blockIdx.x;
   __threadfence();  // publish before the next holder looks

@@ -14,7 +14,7 @@ __global__ void subtract_mean(float* values) {
   for (int half = BLOCK / 2; half > 0; half /= 2) {
     if (threadIdx.x < half) {
       sums[threadIdx.x] += sums[threadIdx.x + half];
-      __syncthreads();
+      __syncthreads();  // the bug shows here
     }
   }
   __syncthreads();

@@ -5,7 +5,7 @@
 
 __global__ void sum_first_four(const float* matrix, int columns, float* sums) {
   const int row = threadIdx.x;
-  const float4 four = *reinterpret_cast<const float4*>(matrix + row * columns);
+  const float4 four = *reinterpret_cast<const float4*>(matrix + row * columns);  // the bug shows here
   sums[row] = four.x + four.y + four.z + four.w;
 }
 

@@ -6,7 +6,7 @@
 
 __global__ void squares(int* out, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  out[i] = i * i % n;
+  out[i] = i * i % n;  // the bug shows here
 }
 
 int main() {

@@ -9,7 +9,7 @@ constexpr int BLOCK = 256;
 __global__ void reverse(int* values) {
   __shared__ int staged[BLOCK];
   staged[threadIdx.x] = values[threadIdx.x];
-  values[threadIdx.x] = staged[BLOCK - 1 - threadIdx.x];
+  values[threadIdx.x] = staged[BLOCK - 1 - threadIdx.x];  // the bug shows here
 }
 
 int main() {

@@ -7,7 +7,7 @@
 __global__ void sum_columns(const float* matrix, int rows, int columns, float* sums) {
   const int col = threadIdx.x;
   for (int row = 0; row < rows; ++row) {
-    sums[col] += matrix[row * columns + col];
+    sums[col] += matrix[row * columns + col];  // the bug shows here
   }
 }
 

@@ -114,7 +114,7 @@ Sample Trial::run_timed() {
   return sample;
 }
 
-// The run on integers is also the warm-up, so the second run can be timed.
+// On a GPU the run on integers is also the warm-up, so the second run can be timed.
 bool Trial::passes(Verifier& verifier, const Tolerance& tolerance, bool on_integers) {
   Device& device = workspace_->device();
   const Problem& problem = workspace_->problem();
@@ -172,7 +172,16 @@ void Trial::verify(Verifier& verifier) {
   guarded([&] {
     const Problem& problem = workspace_->problem();
     const Tolerance tolerance = plan_.tolerance.value_or(problem.tolerance);
-    if (passes(verifier, problem.exact_on_integers ? Tolerance{} : tolerance, true)) passes(verifier, tolerance, false);
+    const Tolerance exact = problem.exact_on_integers ? Tolerance{} : tolerance;
+    if (!bench_.spec().simulated) {
+      if (passes(verifier, exact, true)) passes(verifier, tolerance, false);
+      return;
+    }
+    // The simulator needs no warm-up. A launch that is too large to run whole is too large to run twice.
+    passes(verifier, tolerance, false);
+    if (result_.status == Status::failed || std::ranges::any_of(result_.launches, sampled)) return;
+    const std::vector<LaunchRecord> counted_on_real_inputs = result_.launches;
+    if (passes(verifier, exact, true)) result_.launches = counted_on_real_inputs;
   });
   if (verified_sample_ && options_->stopping.satisfied({&verified_sample_->milliseconds, 1}, seconds_spent_)) {
     keep(*verified_sample_);

@@ -15,7 +15,7 @@
 namespace cudalab {
 
 // Budgets count warp instructions, and those that cost the interpreter more count as several.
-inline constexpr std::int64_t warp_instructions_per_second = 30'000'000;  // roughly, on one core
+inline constexpr std::int64_t warp_instructions_per_second = 20'000'000;  // roughly, on one core
 
 // The memory of a model that is only a compute capability.
 inline constexpr std::int64_t unspecified_memory_bytes = std::int64_t{16} << 30;
@@ -28,11 +28,11 @@ struct SimulatorOptions {
   // A launch that would take more warp instructions than this is sampled, unless `full` is set.
   std::int64_t whole_launch_budget = warp_instructions_per_second;
   // What a sampled launch spends. Its first, middle and last blocks run even when they cost more.
-  std::int64_t sample_budget = warp_instructions_per_second / 8;
+  std::int64_t sample_budget = warp_instructions_per_second / 5;
 
   // A kernel is taken to hang after this much work in which no thread ends or reaches new memory. `full` allows 20
   // times as much.
-  std::int64_t idle_budget = 4 * warp_instructions_per_second;
+  std::int64_t idle_budget = 5 * warp_instructions_per_second;
 
   int threads = 0;  // that run blocks; 0 for one on each core. The results do not depend on it.
 

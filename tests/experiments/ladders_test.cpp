@@ -1,0 +1,164 @@
+#include <random>
+
+#include "core/text.hpp"
+#include "experiments/matmul/matmul.hpp"
+#include "experiments/reduce/reduce.hpp"
+#include "experiments/stencil/stencil.hpp"
+#include "experiments/transpose/transpose.hpp"
+#include "experiments/vecadd/vecadd.hpp"
+#include "support/catch.hpp"
+#include "support/lab/devices.hpp"
+
+using namespace cudalab;
+
+using test::check_all_passed;
+using test::run;
+
+namespace {
+
+// Sizes from a fixed seed, as a list for a flag.
+std::string random_sizes(int count, unsigned largest, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<std::string> sizes(static_cast<std::size_t>(count));
+  for (std::string& size : sizes) size = std::to_string(random() % largest + 1);
+  return join(sizes, ",");
+}
+
+const std::vector<std::string> needs_hopper{"wgmma"};
+
+}  // namespace
+
+TEST_ON_BOTH_DEVICES("vecadd is right at ragged sizes", "[vecadd]") {
+  check_all_passed(run(device, vecadd::experiment(),
+                       {{{"n", "1,3,4,255,256,257," + random_sizes(4, 3000, 1)}, {"block", "33,256"}}}));
+}
+
+TEST_ON_GPU("vecadd is right to the last of 2^31 + 1 elements", "[vecadd][large]") {
+  SKIP_UNLESS(device.free_bytes() > 40'000'000'000, "too little memory");
+  check_all_passed(run(device, vecadd::experiment(), {{{"n", "2147483649"}}, {"grid", "grid-stride", "vector"}}));
+}
+
+TEST_ON_BOTH_DEVICES("every f32 matmul is right at tiny, thin and ragged shapes", "[matmul]") {
+  check_all_passed(run(device, matmul::experiment(), {{{"m", "1,129"}, {"n", "1,68"}, {"k", "1,33"}, {"tile", "5"}}}),
+                   needs_hopper);
+  check_all_passed(run(device, matmul::experiment(),
+                       {{{"m", random_sizes(2, 140, 2)},
+                         {"n", random_sizes(2, 270, 3)},
+                         {"k", random_sizes(1, 70, 4)},
+                         {"tile", "5"}}}),
+                   needs_hopper);
+}
+
+TEST_ON_BOTH_DEVICES("every tensor-core matmul is right at tiny, thin and ragged shapes", "[matmul]") {
+  const std::string type = GENERATE("f16", "bf16", "tf32");
+  check_all_passed(run(device, matmul::experiment(),
+                       {{{"m", "1," + random_sizes(1, 140, 5)}, {"n", "3,72"}, {"k", "1,71"}, {"type", type}}}),
+                   needs_hopper);
+}
+
+TEST_ON_BOTH_DEVICES("the tuned matmuls are right with every tile and split that they take", "[matmul]") {
+  check_all_passed(run(device, matmul::experiment(),
+                       {{{"m", "130"},
+                         {"n", "260"},
+                         {"k", "40"},
+                         {"tile_m", "128"},
+                         {"tile_n", "32,256"},
+                         {"tile_k", "8,16"},
+                         {"split_k", "1,3"}},
+                        {"tuned"}}),
+                   {"cannot share"});
+}
+
+TEST_ON_GPU("Hopper's matmuls are right over several waves, with every tile, cluster and split", "[matmul][large]") {
+  SKIP_UNLESS(device.spec().architecture == 90, "not Hopper");
+  const FlagTexts shape{{"m", "2100"},        {"n", "2203,2208"},   {"k", "333"},
+                        {"tile_m", "64,128"}, {"tile_n", "64,192"}, {"split_k", "1,2"}};
+  FlagTexts flags = shape;
+  flags.insert({{"type", "bf16,tf32"}, {"cluster", "1,2"}});
+  check_all_passed(run(device, matmul::experiment(), {flags, {"producer", "persistent", "cluster"}}));
+  check_all_passed(run(device, matmul::experiment(), {shape, {"split"}}));
+}
+
+TEST_ON_GPU("split is as accurate as cuBLAS on signed and on positive inputs", "[matmul][large]") {
+  SKIP_UNLESS(device.spec().architecture == 90, "not Hopper");
+  const Report report =
+      run(device, matmul::experiment(), {{{"n", "2048"}}, {"split"}}, {.init = GENERATE(Init::random, Init::positive)});
+  CHECK(test::row(report, "split").metrics["error"].number().value() <=
+        test::row(report, "cublas").metrics["error"].number().value());
+}
+
+TEST_ON_GPU("matmul is right past 2^31 outputs and past 65,535 blocks in y", "[matmul][large]") {
+  SKIP_UNLESS(device.free_bytes() > 40'000'000'000, "too little memory");
+  check_all_passed(run(device, matmul::experiment(), {{{"n", "46341"}, {"k", "1"}}}), needs_hopper);
+  check_all_passed(run(device, matmul::experiment(), {{{"m", "9000000"}, {"n", "3"}, {"k", "2"}}}), needs_hopper);
+  check_all_passed(run(device, matmul::experiment(), {{{"n", "64"}, {"k", "65536"}}}), needs_hopper);
+}
+
+TEST_CASE("a matrix taller than a grid is launched in bands", "[matmul]") {
+  const Report report =
+      run(*test::simulator(), matmul::experiment(), {{{"m", "65540"}, {"n", "1"}, {"tile", "1"}}, {"coalesced"}});
+  check_all_passed(report);
+  CHECK(report.results.at(0).launches.size() == 2);
+}
+
+TEST_ON_BOTH_DEVICES("stencil is right with any radius and any block", "[stencil]") {
+  check_all_passed(run(device, stencil::experiment(),
+                       {{{"n", "1,63,64,65," + random_sizes(2, 1500, 6)}, {"radius", "0,3,70"}, {"block", "33"}}}));
+}
+
+TEST_ON_BOTH_DEVICES("stencil has zeros beyond both ends", "[stencil]") {
+  const Report report =
+      run(device, stencil::experiment(), {{{"n", "10"}}, {"registers"}}, {.init = Init::ones, .print = true});
+  CHECK(to_string(report.results.at(0).metrics["values"]) == "4 5 6 7 7 7 7 6 5 4");
+}
+
+TEST_CASE("above 48 KiB, shared is skipped and dynamic opts in where it can", "[stencil]") {
+  const Request request{{{"n", "40"}, {"radius", "8192"}}, {"shared", "dynamic"}};
+  const Report report = run(*test::simulator("h100"), stencil::experiment(), request);
+  CHECK(test::row(report, "shared").status == Status::skipped);
+  CHECK(test::row(report, "dynamic").status == Status::passed);
+  CHECK_THAT(test::row(run(*test::simulator("t4"), stencil::experiment(), request), "dynamic").reason,
+             ContainsSubstring("66,560") && ContainsSubstring("65,536"));
+}
+
+TEST_CASE("the broken stencils show their faults on the simulator", "[stencil]") {
+  const Report report =
+      run(*test::simulator(), stencil::experiment(), {{{"n", "1000"}}, {"no-sync", "divergent-barrier"}});
+  CHECK(test::row(report, "no-sync").hazards.at(0).other_line.has_value());
+  CHECK(test::row(report, "divergent-barrier").hazards.at(0).kind == HazardKind::divergent_barrier);
+}
+
+TEST_ON_GPU("a GPU never passes the stencil without a barrier, and never runs the divergent one", "[stencil][broken]") {
+  const Report report = run(device, stencil::experiment(), {{{"n", "2^22"}}, {"no-sync", "divergent-barrier"}});
+  CHECK(test::row(report, "no-sync").status != Status::passed);
+  CHECK(test::row(report, "divergent-barrier").status == Status::skipped);
+}
+
+TEST_ON_BOTH_DEVICES("reduce is right for any size, block, type and operation", "[reduce]") {
+  check_all_passed(
+      run(device, reduce::experiment(), {{{"n", "1,31,1000," + random_sizes(2, 9000, 7)}, {"block", "2,100"}}}));
+  check_all_passed(
+      run(device, reduce::experiment(), {{{"n", "1,777"}, {"block", "33"}, {"type", "f64,i32"}, {"op", "sum,min"}}}));
+  check_all_passed(run(device, reduce::experiment(), {{{"n", "5,4099"}, {"block", "1024"}, {"op", "max"}}}));
+}
+
+TEST_ON_GPU("a float sum stalls at 2^24 only with one atomic for each element", "[reduce][large]") {
+  const Report report = run(device, reduce::experiment(), {{{"n", "2^25"}}, {"atomic", "tuned"}}, {.init = Init::ones});
+  CHECK(test::row(report, "tuned").metrics["value"] == Value(33'554'432.0));
+  CHECK(test::row(report, "atomic").metrics["value"] == Value(16'777'216.0));
+  CHECK(test::row(report, "atomic").status == Status::unchecked);
+  CHECK_THAT(test::row(report, "atomic").reason, ContainsSubstring("rounding"));
+}
+
+TEST_ON_GPU("the tuned sum repeats bit for bit", "[reduce][large]") {
+  const auto sum = [&] {
+    return run(device, reduce::experiment(), {{{"n", "5000001"}}, {"tuned"}, false}).results.at(0).metrics["value"];
+  };
+  const Value first = sum();
+  for (int repeat = 0; repeat < 10; ++repeat) CHECK(sum() == first);
+}
+
+TEST_ON_BOTH_DEVICES("transpose is right at thin and ragged shapes", "[transpose]") {
+  check_all_passed(run(device, transpose::experiment(),
+                       {{{"m", "1,33," + random_sizes(2, 200, 8)}, {"n", "1,64," + random_sizes(2, 200, 9)}}}));
+}

@@ -1,0 +1,104 @@
+#include "core/files.hpp"
+#include "core/text.hpp"
+#include "render/saved/read.hpp"
+#include "support/catch.hpp"
+#include "support/lab/devices.hpp"
+#include "support/lab/program.hpp"
+
+using namespace cudalab;
+
+namespace {
+
+class Desk {
+ public:
+  ProcessOutput race(const std::string& source, std::vector<std::string> words,
+                     const std::string& name = "mine.cu") const {
+    write_file(folder.file(name), source);
+    words.insert(words.end(), {"--kernel", folder.file(name), "--variant", name, "--no-baseline", "--format", "json"});
+    return test::cudalab(words);
+  }
+
+  [[nodiscard]] std::vector<Result> rows(const std::string& source, const std::string& line) const {
+    const ProcessOutput run = race(source, split(line, ' '));
+    INFO(run.err << run.out);
+    REQUIRE(run.exit_code == 0);
+    return parse_report(run.out, "").results;
+  }
+
+  TemporaryFolder folder;
+};
+
+const std::string adds =
+    "__global__ void add(const float* a, const float* b, float* c, int n) {\n"
+    "  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) c[i] = a[i] + "
+    "b[i];\n}\n";
+
+}  // namespace
+
+TEST_CASE("a variant's source works unchanged as a user's kernel, at another size", "[kernel]") {
+  const auto [shown, raced] = GENERATE(table<std::string, std::string>({
+      {"vecadd --variant vector", "vecadd --n 1001"},
+      {"matmul --variant tiled --tile 8", "matmul --m 9 --n 33 --k 17"},
+      {"matmul --variant warps", "matmul --n 130 --k 5"},
+      {"stencil --variant dynamic", "stencil --n 500 --radius 9 --block 64"},
+      {"reduce --variant atomic", "reduce --n 700 --op min --type f64"},
+      {"transpose --variant tuned", "transpose --m 70 --n 200"},
+  }));
+  CAPTURE(shown);
+  CHECK(Desk().rows(test::cudalab(split(shown + " --show source", ' ')).out, raced).at(0).status == Status::passed);
+}
+
+TEST_CASE("-D sweeps constants, and the geometry follows them", "[kernel]") {
+  const std::vector<Result> rows =
+      Desk().rows(adds, "vecadd --n 1000 -D WIDTH=32,64 --block 2*WIDTH --grid ceil(n/bx) --smem 4*WIDTH");
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[1].params["WIDTH"] == Value(64));
+  CHECK(rows[1].launches.at(0).block == Shape{128});
+  CHECK(rows[1].launches.at(0).grid == Shape{8});
+  CHECK(rows[1].launches.at(0).shared_bytes == 256);
+}
+
+TEST_CASE("an ordinary file works, with headers, a template and a main", "[kernel]") {
+  const Desk desk;
+  write_file(desk.folder.file("sum.h"), "template <class T> __device__ T sum(T a, T b) { return a + b; }\n");
+  const std::string source = R"(#include <cstdio>
+      #include "sum.h"
+      template <int STEP> __global__ void add(const float* a, const float* b, float* c, size_t n) {
+        for (size_t i = threadIdx.x; i < n; i += STEP) c[i] = sum(a[i], b[i]);
+      }
+      int main() { add<1><<<1, 1>>>(nullptr, nullptr, nullptr, 0); std::puts("unused"); })";
+  CHECK(desk.rows(source, "vecadd --n 100 --entry add<WIDTH> -D WIDTH=8 --grid 1 --block WIDTH").at(0).status ==
+        Status::passed);
+}
+
+TEST_CASE("mistakes are shown in the user's own terms", "[kernel]") {
+  const auto [source, words] = GENERATE(table<std::string, std::string>({
+      {"\n\n__global__ void add() { oops; }", "mine.cu(3): error"},
+      {"__global__ void add(double* a, double* b, double* c, int n) {}",
+       "expected:  kernel(const float* a, const float* b, float* c, int n)"},
+      {adds + "__global__ void other(float*, float*, float*, long) {}", "Choose with --entry"},
+      {"int main() {}", "has no kernel"},
+  }));
+  const ProcessOutput run = Desk().race(source, {"vecadd", "--n", "10"});
+  CHECK(run.exit_code == 2);
+  CHECK_THAT(run.err, ContainsSubstring(words));
+}
+
+TEST_CASE("a hazard in a user's kernel has the file's name as it was typed", "[kernel]") {
+  const std::string name = "мой \"file\" $(id) `id`.cu";
+  const ProcessOutput run = Desk().race(
+      "\xEF\xBB\xBF__global__ void add(float* a, float* b, float* c, int n) {\r\n  c[threadIdx.x] = 0;\r\n}",
+      {"vecadd", "--n", "10"}, name);
+  REQUIRE(run.exit_code == 1);
+  const Hazard hazard = parse_report(run.out, "").results.at(0).hazards.at(0);
+  CHECK(hazard.file.ends_with(name));
+  CHECK(hazard.line == 2);
+}
+
+TEST_ON_GPU("a user's kernel is timed beside the baseline", "[kernel][large]") {
+  const Desk desk;
+  write_file(desk.folder.file("mine.cu"), adds);
+  const Report report = test::report_of(
+      textf("vecadd --device {} --n 1e6 --variant grid --kernel {}", device.spec().id, desk.folder.file("mine.cu")));
+  CHECK(test::row(report, "mine.cu").metrics["vs_baseline"].number() > 0);
+}
