@@ -32,11 +32,10 @@ Argument GpuDevice::tensor_map(const TensorLayout& layout) {
   const std::array<cuuint32_t, 2> every_element{1, 1};
 
   CUtensorMap map{};
-  check(CUDALAB_DRIVER(cuTensorMapEncodeTiled)(
-            &map, data_type(layout.element), 2, native(layout.address), sides.data(), &pitch, box.data(),
-            every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-            getenv("XP") ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-            CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+  check(CUDALAB_DRIVER(cuTensorMapEncodeTiled)(&map, data_type(layout.element), 2, native(layout.address), sides.data(),
+                                               &pitch, box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+                                               CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                                               CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
         "making a tensor map");
   return Argument::bytes_of(map);
 }

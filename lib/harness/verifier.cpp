@@ -135,9 +135,10 @@ std::string Verifier::describe_wrong(std::int64_t index, Expected expected) cons
   const std::string place =
       output.columns > 0 ? textf(" (row {}, column {})", index / output.columns, index % output.columns) : "";
   const int digits = output.type == ElementType::f64 || output.type == ElementType::i32 ? 17 : 9;
-  return textf("{}[{}]{} is {:.{}g}{}, expected {:.{}g}", output.name, index, place,
-               load_element(output.type, got.data(), 0), digits, unwritten ? " (never written)" : "", expected.value,
-               digits);
+  const double value = load_element(output.type, got.data(), 0);
+  return textf("{}[{}]{} is {}{}, expected {:.{}g}", output.name, index, place,
+               std::isnan(value) ? "NaN" : textf("{:.{}g}", value, digits), unwritten ? " (never written)" : "",
+               expected.value, digits);
 }
 
 Verdict Verifier::verify(const Reference& reference, const Tolerance& tolerance) {

@@ -147,9 +147,11 @@ class Accountant {
 
   const journal::Setup& setup_;
   const std::vector<DeviceSpec>& devices_;
-  Report report_{
-      .command = "run",
-      .columns = {{"times", "times", Unit::count}, {"total_ms", "total", Unit::milliseconds}, {"gb_per_s", "GB/s"}}};
+  Report report_{.command = "run",
+                 .columns = {{"times", "times", Unit::count},
+                             {"total_ms", "total", Unit::milliseconds},
+                             {"bytes", "size", Unit::bytes},
+                             {"gb_per_s", "GB/s"}}};
   Timeline timeline_{"Kernels and copies"};
   std::uint64_t origin_ns_ = 0;
   std::optional<Error> error_;

@@ -37,8 +37,8 @@ Result race(Device& device, Experiment experiment, const FlagTexts& flags, const
 TEST_ON_BOTH_DEVICES("each kind of wrong kernel fails, shows where, and gets no speed", "[harness]") {
   const auto [body, words] = GENERATE(table<std::string, std::string>({
       {"c[i] = a[i] + b[i ^ 1];", ", expected"},
-      {"c[i] = i == 77 ? __int_as_float(0x7FC00000) : a[i] + b[i];", "c[77] is nan"},
-      {"if (i != 99) c[i] = a[i] + b[i];", "c[99] is -nan (never written)"},
+      {"c[i] = i == 77 ? __int_as_float(0x7FC00000) : a[i] + b[i];", "c[77] is NaN"},
+      {"if (i != 99) c[i] = a[i] + b[i];", "c[99] is NaN (never written)"},
       {"c[i] = a[i] + b[i]; if (i == 0) c[n] = 1;", "c[100] is 1"},
       {"c[i] = a[i] + b[i]; if (i == 0) c[-1] = 1;", "before the start"},
       {"c[i] = a[i] + b[i]; if (i == 5) a[i] = 9;", "leave its inputs"},

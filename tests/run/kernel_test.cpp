@@ -48,7 +48,7 @@ TEST_CASE("a variant's source works unchanged as a user's kernel, at another siz
   CHECK(Desk().rows(test::cudalab(split(shown + " --show source", ' ')).out, raced).at(0).status == Status::passed);
 }
 
-TEST_CASE("-D sweeps constants, and the geometry follows them", "[kernel]") {
+TEST_CASE("a list after -D sweeps constants, and the geometry follows them", "[kernel]") {
   const std::vector<Result> rows =
       Desk().rows(adds, "vecadd --n 1000 -D WIDTH=32,64 --block 2*WIDTH --grid ceil(n/bx) --smem 4*WIDTH");
   REQUIRE(rows.size() == 2);

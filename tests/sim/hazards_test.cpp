@@ -220,7 +220,7 @@ TEST_CASE("an allocation that the host has released is not there for kernels", "
 
 TEST_CASE("traps, assertions and runaway recursion end the kernel and not the simulator", "[hazards]") {
   const auto device = test::simulator();
-  const std::string prelude = "__device__ int deep(int n) { return n < 0 ? 0 : deep(n + 1) ^ deep(n + 2); }";
+  const std::string prelude = "__device__ int deep(int n) { return n < 0 ? n : deep(n + 1) ^ deep(n + 2); }";
   CHECK_THROWS_WITH(Rig(*device, "__trap();").run({1}, {1}), ContainsSubstring("trapped at rig.cu:1"));
   CHECK_THROWS_WITH(Rig(*device, "assert(a[t] != 3);").run({1}, {8}), ContainsSubstring("thread: [3,0,0] Assertion"));
   CHECK_THROWS_WITH(Rig(*device, "*b = deep(*a);", prelude).run({1}, {1}), ContainsSubstring("stack overflowed"));

@@ -63,12 +63,10 @@ Plan tuned(Bench& bench) {
   const std::array<Tile, 4> candidates{{{128, 256, 16, 3}, {128, 128, 16, 3}, {64, 128, 16, 3}, {64, 64, 16, 3}}};
   Operands given = operands(bench);
   const Tiling tiling = choose_tiling(bench, candidates, tuned_block);
-  Constants constants = constants_of(tiling);
-  constants.set("X", bench.count("x"));  // XTUNE
 
   Plan plan;
   given.b = widened(bench, plan, given.b, given.k, given.n).address;
-  launch_shares(bench, plan, block_per_share(kernel_of(bench, "tuned", constants), tiling, given), tiling);
+  launch_shares(bench, plan, block_per_share(kernel_of(bench, "tuned", constants_of(tiling)), tiling, given), tiling);
   return plan;
 }
 

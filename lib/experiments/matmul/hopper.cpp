@@ -110,7 +110,7 @@ Variant fixed_tile(const std::string& name, const std::string& idea, Style style
 std::int64_t persistent_grid(const Bench& bench, const Tiling& tiling) {
   const std::int64_t cluster = tiling.block.tile.cluster;
   const std::int64_t waves = ceil_div(tiling.shares(), bench.spec().sm_count / cluster);
-  if (tiling.shared_tiles == 0 && bench.params()["x"] != Value(1)) return ceil_div(tiling.shares(), waves) * cluster;
+  if (tiling.shared_tiles == 0) return ceil_div(tiling.shares(), waves) * cluster;
   return std::min(tiling.shares(), bench.spec().sm_count / cluster) * cluster;
 }
 
@@ -130,11 +130,8 @@ Plan cluster(Bench& bench) {
 
   // The copy engine can write C only if its rows start on 16 bytes. Otherwise the map is never used.
   const std::int64_t pitch = given.n * given.element_bytes();
-  const Kernel kernel = kernel_of(bench, "cluster", tiling.block, given.type,
-                                  {{"C_BY_TMA", pitch % tensor_alignment_bytes == 0},
-                                   {"XBAND", bench.count("x") == 2   ? 1024
-                                             : bench.count("x") == 3 ? 4096
-                                                                     : 2048}});
+  const Kernel kernel =
+      kernel_of(bench, "cluster", tiling.block, given.type, {{"C_BY_TMA", pitch % tensor_alignment_bytes == 0}});
   const TensorLayout c{.address = given.c,
                        .element = given.type == Type::tf32 ? TensorElement::f32 : tensor_element(given.type),
                        .rows = given.m,
@@ -183,7 +180,7 @@ std::vector<Variant> hopper_steps() {
       {"cluster",
        "pairs of blocks share their loads by multicast",
        cluster,
-       {"tile_m", "tile_n", "stages", "cluster", "split_k", "x"}},
+       {"tile_m", "tile_n", "stages", "cluster", "split_k"}},
   };
   for (Variant& step : steps) step.misfit = only_for({Type::tf32, Type::f16, Type::bf16});
   steps.push_back({.name = "split",

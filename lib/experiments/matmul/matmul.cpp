@@ -23,7 +23,6 @@ std::vector<Flag> flags() {
       {.name = "tile_n", .help = "Columns of C per block, likewise", .bounds = side},
       {.name = "tile_k", .help = "Depth of one step along k, likewise", .bounds = side},
       {.name = "stages", .help = "Steps held in shared memory at once, likewise", .bounds = {.min = 2, .max = 16}},
-      {.name = "x", .preset = "0", .bounds = {.min = 0}},  // XTUNE
       {.name = "cluster", .help = "Blocks that share their loads of B, likewise", .bounds = {.max = 2}},
       {.name = "split_k", .help = "Blocks that share each tile's sum, likewise", .bounds = {.max = 1024}},
   };

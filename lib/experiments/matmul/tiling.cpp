@@ -81,7 +81,7 @@ double estimated_clocks(const DeviceSpec& spec, const Operands& given, const Til
 
 }  // namespace
 
-std::vector<std::string> tiling_flags() { return {"tile_m", "tile_n", "tile_k", "stages", "split_k", "x"}; }
+std::vector<std::string> tiling_flags() { return {"tile_m", "tile_n", "tile_k", "stages", "split_k"}; }
 
 Tiling choose_tiling(Bench& bench, std::span<const Tile> candidates, Block (*block_for)(const Tile&, const Operands&)) {
   const DeviceSpec& spec = bench.spec();

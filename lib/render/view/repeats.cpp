@@ -41,7 +41,8 @@ void absorb(Result& group, const Result& row) {
 }
 
 void conclude(Result& group) {
-  group.params = {{"bytes", group.params["bytes"]}};
+  group.metrics.set("bytes", group.params["bytes"]);
+  group.params = {};
   // A library's kernel has a name of hundreds of letters, nearly all of them its template's arguments.
   if (const std::size_t open = group.variant.find('<');
       group.variant.size() > longest_name && open != std::string::npos) {
@@ -52,7 +53,7 @@ void conclude(Result& group) {
   if (!group.time || group.time->samples_ms.empty()) return;
   group.time = summarize(group.time->samples_ms);
   group.metrics.set("total_ms", std::accumulate(group.time->samples_ms.begin(), group.time->samples_ms.end(), 0.0));
-  if (const auto bytes = group.params["bytes"].number())
+  if (const auto bytes = group.metrics["bytes"].number())
     group.metrics.set("gb_per_s", *bytes / group.time->median_ms / 1e6);
 }
 

@@ -66,11 +66,16 @@ std::string waves_text(double waves) {
   return waves < 1 ? textf("{:.2f}", waves) : decimal_text(waves);
 }
 
-void add_labels(Columns& columns, const ParamRoles& roles) {
+const char* name_heading(const Report& report) {
+  if (report.command == "run") return "kernel";
+  return report.command == "check" ? "test" : "variant";
+}
+
+void add_labels(Columns& columns, const Report& report, const ParamRoles& roles) {
   if (roles.devices_vary && !roles.has_groups) {
     columns.add({"GPU", Part::label}, [](const Result& result) { return result.device; });
   }
-  columns.add({"variant", Part::label, true}, [](const Result& result) { return result.variant; });
+  columns.add({name_heading(report), Part::label, true}, [](const Result& result) { return result.variant; });
   for (const std::string& name : roles.columns) {
     columns.add({name, Part::label}, [&](const Result& result) { return param_text(result.params[name]); });
   }
@@ -168,8 +173,9 @@ void add_footnote(Table& table, std::size_t row, const std::string& text, std::m
       signs.emplace(text, number < symbols.size() ? std::string(1, symbols[number]) : textf("({})", number + 1));
   if (is_new) table.footnotes.push_back(entry->second + " " + text);
 
-  const auto variant = std::ranges::find(table.columns, "variant", &TableColumn::heading);
-  (variant != table.columns.end() ? *variant : table.columns.front()).cells[row] += " " + entry->second;
+  const auto name =
+      std::ranges::find_if(table.columns, [](const TableColumn& one) { return one.part == Part::label && one.text; });
+  (name != table.columns.end() ? *name : table.columns.front()).cells[row] += " " + entry->second;
 }
 
 // A failure is always told beside its row. A caveat that many rows share would bury the table, and goes below it.
@@ -216,7 +222,7 @@ std::string TableColumn::one_line_heading() const {
 Table tabulate(const Report& report, const ParamRoles& roles) {
   Table table;
   Columns columns(report.results, table);
-  add_labels(columns, roles);
+  add_labels(columns, report, roles);
   add_times(columns);
   add_metrics(columns, report);
   add_counts(columns);

@@ -20,7 +20,8 @@ std::string integer_text(std::int64_t integer) {
 
 std::string number_text(double number, Unit unit) {
   constexpr double largest_count = 9e18;
-  if (!std::isfinite(number) || std::fabs(number) > largest_count) return textf("{:.3g}", number);
+  if (std::isnan(number)) return "NaN";
+  if (std::fabs(number) > largest_count) return textf("{:.3g}", number);
   switch (unit) {
     case Unit::plain: return textf("{:.10g}", number);
     case Unit::count: return with_commas(std::llround(number));

@@ -68,6 +68,8 @@ std::vector<Hazard> Findings::hazards() const {
     if (entry.hazard.kind == HazardKind::uninitialized && races_at(std::get<1>(key))) continue;
     hazards.push_back(entry.hazard);
   }
+  // A broken barrier causes races, so it is named before them.
+  std::ranges::stable_partition(hazards, [](const Hazard& one) { return one.kind == HazardKind::divergent_barrier; });
   return hazards;
 }
 

@@ -93,6 +93,7 @@ __global__ void whole_grid() {
   }
 }
 
+#pragma nv_diag_suppress static_var_with_dynamic_init
 __global__ void barrier_and_pipeline() {
   __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
   __shared__ alignas(16) int staged[2][THREADS];

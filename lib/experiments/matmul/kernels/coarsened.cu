@@ -14,33 +14,29 @@
 
 constexpr int TILE_K = 8;
 constexpr int THREAD_M = TILE_M * TILE_N / THREADS;
+static_assert(TILE_M * TILE_K == THREADS && TILE_K * TILE_N == THREADS);
 
-// The bounds keep the registers few enough for two blocks to share an SM.
-extern "C" __global__ void __launch_bounds__(THREADS, 2)
+extern "C" __global__ void __launch_bounds__(THREADS)
     matmul_coarsened(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
                      int k) {
   __shared__ float a_tile[TILE_M][TILE_K];
   __shared__ float b_tile[TILE_K][TILE_N];
 
   const int thread = threadIdx.x;
-  const long long top = blockIdx.y * TILE_M;  // of the block's tile in C
-  const int left = blockIdx.x * TILE_N;
+  const long long top = blockIdx.y * TILE_M;      // of the block's tile in C
   const int my_row = thread / TILE_N * THREAD_M;  // of the thread's first output in that tile
   const int my_column = thread % TILE_N;
+  const int column = blockIdx.x * TILE_N + my_column;
+
+  // A thread fetches one element of each tile, which no longer has to do with what it computes.
+  const int a_row = thread / TILE_K;
+  const int a_depth = thread % TILE_K;
+  const int b_depth = thread / TILE_N;
 
   float sum[THREAD_M] = {};
   for (long long start = 0; start < k; start += TILE_K) {
-    // What a thread fetches no longer has to do with what it computes.
-    for (int slot = thread; slot < TILE_M * TILE_K; slot += THREADS) {
-      const int row = slot / TILE_K;
-      const int depth = slot % TILE_K;
-      a_tile[row][depth] = (top + row < m && start + depth < k) ? a[(top + row) * k + start + depth] : 0.0f;
-    }
-    for (int slot = thread; slot < TILE_K * TILE_N; slot += THREADS) {
-      const int depth = slot / TILE_N;
-      const int column = slot % TILE_N;
-      b_tile[depth][column] = (start + depth < k && left + column < n) ? b[(start + depth) * n + left + column] : 0.0f;
-    }
+    a_tile[a_row][a_depth] = (top + a_row < m && start + a_depth < k) ? a[(top + a_row) * k + start + a_depth] : 0.0f;
+    b_tile[b_depth][my_column] = (start + b_depth < k && column < n) ? b[(start + b_depth) * n + column] : 0.0f;
     __syncthreads();  // the tiles are whole before anyone reads them
 
     for (int depth = 0; depth < TILE_K; ++depth) {
@@ -52,6 +48,6 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
 
   for (int i = 0; i < THREAD_M; ++i) {
     const long long row = top + my_row + i;
-    if (row < m && left + my_column < n) c[row * n + left + my_column] = sum[i];
+    if (row < m && column < n) c[row * n + column] = sum[i];
   }
 }

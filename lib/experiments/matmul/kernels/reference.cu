@@ -7,7 +7,7 @@
 using cudalab::Expected;
 using cudalab::load_element;
 
-constexpr auto ELEMENT = cudalab::ElementType::TYPE;
+constexpr auto STORED_AS = cudalab::ElementType::TYPE;
 
 extern "C" __global__ void matmul_reference(const void* a, const void* b, Expected* expected, long long first,
                                             long long count, long long n, long long k) {
@@ -19,9 +19,9 @@ extern "C" __global__ void matmul_reference(const void* a, const void* b, Expect
   double sum[ROWS] = {};
   double squares[ROWS] = {};
   for (long long depth = 0; depth < k; ++depth) {
-    const double from_b = load_element(ELEMENT, b, depth * n + column);
+    const double from_b = load_element(STORED_AS, b, depth * n + column);
     for (int i = 0; i < ROWS; ++i) {
-      const double term = load_element(ELEMENT, a, min(top_row + i, last_row) * k + depth) * from_b;
+      const double term = load_element(STORED_AS, a, min(top_row + i, last_row) * k + depth) * from_b;
       sum[i] += term;
       squares[i] += term * term;
     }

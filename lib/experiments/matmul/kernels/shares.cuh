@@ -13,9 +13,6 @@
 // Where blocks work in clusters, they take a tile together, one block above the other.
 constexpr int SHARE_M = CLUSTER * TILE_M;
 
-#ifndef XBAND
-#define XBAND 2048
-#endif
 struct Split {
   float* parts;     // SHARE_M x TILE_N sums for each block that shares a tile
   int whole_tiles;  // how many tiles come before the shared ones
@@ -30,7 +27,7 @@ struct Corner {
 // Tiles are numbered down the columns of a band of tile rows. The blocks that run together then cover a squarish piece
 // of C, and find each other's rows of A and columns of B in L2.
 __device__ inline Corner corner_of(int tile, int m, int n) {
-  constexpr int BAND = XBAND / SHARE_M;
+  constexpr int BAND = 2048 / SHARE_M;
   const int across = (n + TILE_N - 1) / TILE_N;
   const int band_top = tile / across / BAND * BAND;
   const int height = min(BAND, (m + SHARE_M - 1) / SHARE_M - band_top);

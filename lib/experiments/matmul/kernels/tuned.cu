@@ -22,6 +22,9 @@ constexpr int LANES_N = 8;
 constexpr int THREAD_M = WARP_M / LANES_M;
 constexpr int THREAD_N = WARP_N / LANES_N;
 
+// The next copies start a few depths into a step, clear of the burst of reads that follows the barrier.
+constexpr int FETCH_DEPTH = 3;
+
 // A is transposed as it is copied, a float at a time. Eight threads take one 32-byte sector of a row.
 constexpr int A_ROWS_PER_PASS = THREADS / 8;
 
@@ -152,7 +155,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS_PER_SM)
         reading = reading == STAGES - 1 ? 0 : reading + 1;
       }
       factors[(depth + 1) % 2].load(stages[reading], (depth + 1) % TILE_K, my_row, my_column);
-      if (depth == X) fetcher.start_next(stages[vacant]);
+      if (depth == FETCH_DEPTH) fetcher.start_next(stages[vacant]);
       multiply_add(sum, factors[depth % 2]);
     }
   }

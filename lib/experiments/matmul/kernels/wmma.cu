@@ -28,7 +28,9 @@ constexpr int SIDE = 16;
 constexpr int DEEP = 2 * CHUNK;
 
 namespace multiplied_as {
+#if __CUDA_ARCH__ >= 800
 using tf32 = precision::tf32;
+#endif
 using f16 = __half;
 using bf16 = __nv_bfloat16;
 }  // namespace multiplied_as
