@@ -86,7 +86,7 @@ ProcessOutput run_process(const std::vector<std::string>& command, const std::ve
 
 std::optional<std::string> find_on_path(const std::string& name) {
   for (const std::string& folder : split(environment("PATH").value_or(""), ':')) {
-    const std::string path = textf("{}/{}", folder, name);
+    std::string path = textf("{}/{}", folder, name);
     struct stat about{};
     const bool is_file = !folder.empty() && stat(path.c_str(), &about) == 0 && S_ISREG(about.st_mode);
     if (is_file && access(path.c_str(), X_OK) == 0) return path;

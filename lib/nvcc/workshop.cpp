@@ -105,7 +105,7 @@ SourceUnit Workshop::add(const Source& source, Language language) {
   return unit;
 }
 
-SourceUnit Workshop::add_combined(const std::vector<SourceUnit>& parts) {
+SourceUnit Workshop::add_combined(const std::vector<SourceUnit>& parts) const {
   SourceUnit unit{.source = parts.at(0).source, .stem = "cudalab_combined", .path = "cudalab_combined.cu"};
   std::string text;
   for (const SourceUnit& part : parts) {

@@ -34,7 +34,7 @@ class Workshop {
   SourceUnit add(const Source& source, Language language);
 
   // One unit that includes all of `parts`.
-  SourceUnit add_combined(const std::vector<SourceUnit>& parts);
+  [[nodiscard]] SourceUnit add_combined(const std::vector<SourceUnit>& parts) const;
 
   // Makes a link, for a file of ours that lies outside.
   void link(const std::string& name, const std::string& target) const;

@@ -11,7 +11,9 @@ using namespace cudalab::standin;
 namespace {
 
 // A handle is a unit's number, counted from one.
-const std::shared_ptr<const Module>& module_of(void** handle) { return runtime().modules.at(address_of(handle) - 1); }
+const std::shared_ptr<const Module>& module_of(void** handle) {
+  return runtime().modules.at(address_of(static_cast<void*>(handle)) - 1);
+}
 
 }  // namespace
 

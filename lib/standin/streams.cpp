@@ -58,7 +58,7 @@ StreamState& Streams::at(cudaStream_t stream) {
   return stream == cudaStreamPerThread ? per_thread_ : created.at(stream);
 }
 
-void Streams::check_legacy_stream() {
+void Streams::check_legacy_stream() const {
   for (const auto& [handle, stream] : created.all()) {
     if (!stream->position.capturing() || stream->flags == cudaStreamNonBlocking) continue;
     invalidate(*stream->position.capture, cudaErrorStreamCaptureImplicit,
@@ -83,7 +83,7 @@ void Streams::check_can_wait(cudaStream_t stream) {
   if (position.capturing()) invalidate(*position.capture, cudaErrorStreamCaptureUnsupported, "the stream is capturing");
 }
 
-void Streams::check_not_capturing() {
+void Streams::check_not_capturing() const {
   for (const auto& [handle, stream] : created.all()) {
     const Position& position = stream->position;
     if (!position.capturing() || !position.capture->strict) continue;

@@ -100,7 +100,7 @@ class Streams {
   void check_can_wait(cudaStream_t stream);
 
   // For a call that no capture allows beside it, such as cudaMalloc.
-  void check_not_capturing();
+  void check_not_capturing() const;
 
   Handles<cudaStream_t, StreamState> created;
   Handles<cudaEvent_t, EventState> events;
@@ -109,7 +109,7 @@ class Streams {
   std::int64_t streams_made = 1;
 
  private:
-  void check_legacy_stream();
+  void check_legacy_stream() const;
 
   StreamState legacy_;
   StreamState per_thread_{.number = 1};

@@ -52,8 +52,8 @@ journal::Interval interval_of(const Record& record) {
 }
 
 template <class Record>
-journal::CopyTimed copy_entry(std::string what, const Record& record) {
-  return {.what = std::move(what),
+journal::CopyTimed copy_entry(const std::string& what, const Record& record) {
+  return {.what = what,
           .bytes = static_cast<std::int64_t>(record.bytes),
           .place = place_of(record),
           .interval = interval_of(record)};

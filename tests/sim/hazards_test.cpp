@@ -182,8 +182,7 @@ TEST_CASE("correct code gets no report", "[hazards]") {
        }) {
     CAPTURE(it.name);
     const std::vector<Hazard> hazards = observe(it).hazards;
-    CHECK((hazards.empty() ? "" : to_string(hazards[0])) ==
-          "");  // NOLINT(readability-container-size-empty): to show it
+    CHECK((hazards.empty() ? "" : to_string(hazards[0])) == "");
   }
 }
 

@@ -90,6 +90,7 @@ Plan threads(Bench& bench, SharedPinnedArrays& shared) {
       for (auto chunk = stream; chunk < pipeline->chunks(); chunk += pipeline->streams()) pipeline->issue(chunk);
     };
     std::vector<std::future<void>> feeders;
+    feeders.reserve(pipeline->streams());
     for (std::int64_t stream = 0; stream < pipeline->streams(); ++stream) {
       feeders.push_back(std::async(std::launch::async, feed, stream));
     }

@@ -14,7 +14,7 @@ class Rig {
 
   // `body` is that of kernel(int* a, int* b), in which t is threadIdx.x and i is the thread's index in the grid.
   // a[i] starts as i, and b is unwritten. The body starts on line 1.
-  Rig(Device& device, const std::string& body, const std::string& prelude = "");
+  Rig(Device& on, const std::string& body, const std::string& prelude = "");
 
   [[nodiscard]] Launch launch(Shape grid, Shape block, std::int64_t shared_bytes = 0) const;
 
