@@ -62,6 +62,7 @@ Result compare_rows(const Result* before, const Result* after, std::optional<dou
   } else if (before == nullptr || after == nullptr) {
     verdict = after == nullptr ? "only before" : "only after";
     row.status = Status::skipped;
+    row.reason = "the other file has no such row.";
   } else {
     judgement = judge(*before, *after);
     verdict = verdict_names.at(static_cast<std::size_t>(judgement.verdict));

@@ -28,6 +28,7 @@ class Argument {
   Argument(Integer value) : Argument(bytes_of(static_cast<std::int64_t>(value))) {
     integer_ = static_cast<std::int64_t>(value);
   }
+  Argument(std::uint32_t value) : Argument(bytes_of(value)) {}  // all 32 bits, for an unsigned parameter
   Argument(float value) : Argument(bytes_of(value)) {}
   Argument(double value) : Argument(bytes_of(value)) {}
 

@@ -5,7 +5,9 @@
 #if CUB_VERSION >= 200800
 #include <cub/device/device_transform.cuh>
 #else
-#include <cub/device/device_for.cuh>
+#include <thrust/execution_policy.h>
+#include <thrust/system_error.h>
+#include <thrust/transform.h>
 #endif
 
 namespace cudalab::vecadd {
@@ -16,20 +18,19 @@ cudaError_t add(const float* a, const float* b, float* c, std::int64_t n, cudaSt
   return cub::DeviceTransform::Transform(cuda::std::make_tuple(a, b), c, n, cuda::std::plus<>(), stream);
 }
 #else
-// DeviceTransform came with CUDA 12.9.
-struct AddAt {
-  const float* a;
-  const float* b;
-  float* c;
-  __device__ void operator()(std::int64_t i) const { c[i] = a[i] + b[i]; }
-};
-
 cudaError_t add(const float* a, const float* b, float* c, std::int64_t n, cudaStream_t stream) {
-  return cub::DeviceFor::Bulk(n, AddAt{a, b, c}, stream);
+  try {
+    thrust::transform(thrust::cuda::par_nosync.on(stream), a, a + n, b, c, thrust::plus<float>());
+    return cudaSuccess;
+  } catch (const thrust::system_error& error) {
+    return static_cast<cudaError_t>(error.code().value());
+  }
 }
 #endif
 
 }  // namespace
+
+bool cub_has_transform() { return CUB_VERSION >= 200800; }
 
 const char* cub_add(const float* a, const float* b, float* c, std::int64_t n, void* stream) {
   const cudaError_t status = add(a, b, c, n, static_cast<cudaStream_t>(stream));

@@ -96,7 +96,11 @@ Experiment experiment() {
            step("grid-stride", "a grid of any size strides over the arrays", grid_stride, "min(ceil(n/bx), 8*sms)",
                 {"block", "grid"}),
            step("vector", "16-byte loads keep more bytes in flight", vector, "ceil(n/4/bx)"),
-           {"cub", "CUB's DeviceTransform", cub, {}, Role::baseline}},
+           {.name = "cub",
+            .idea = "CUB's DeviceTransform",
+            .plan = cub,
+            .role = Role::baseline,
+            .mark = cub_has_transform() ? "" : "Thrust's transform, since this toolkit's CUB has none"}},
       .columns = {{"gb_per_s", "GB/s"}, {"of_peak", "of peak", Unit::percent}, {"vs_baseline", "vs CUB", Unit::ratio}},
       .contract = Contract{{"n"}, {"ceil(n/bx)", "256"}},
   };

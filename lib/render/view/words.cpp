@@ -116,6 +116,8 @@ std::string metric_text(const Value& value, Unit unit) {
 std::string status_text(const Result& result) {
   if (result.status == Status::passed) return result.reason;
   const std::string name(status_names.at(static_cast<std::size_t>(result.status)));
+  if (!result.hazards.empty() && result.reason == to_string(result.hazards.front()))
+    return name + ": see its hazards below.";
   return result.reason.empty() ? name : name + ": " + result.reason;
 }
 

@@ -14,10 +14,8 @@ std::byte* nowhere() {
 }
 
 Mask aligned_lanes(Warp& warp, const Access& access) {
-  std::uint64_t all_bits = 0;
-  for (const std::uint64_t address : access.addresses) all_bits |= address;
   const std::uint64_t low_bits = access.use.bytes - 1U;
-  if ((all_bits & low_bits) == 0) return access.lanes;
+  if ((spread_of(access.addresses).any_bits & low_bits) == 0) return access.lanes;
 
   Mask aligned = access.lanes;
   for (const int lane : EachLane{access.lanes}) {

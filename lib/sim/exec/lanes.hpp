@@ -38,6 +38,34 @@ struct EachLane {
   bool operator==(const EachLane&) const = default;
 };
 
+// The same for the hottest loops, which run unrolled when the whole warp takes part.
+template <class Body>
+void for_lanes(Mask lanes, const Body& body) {
+  if (lanes != all_lanes) {
+    for (const int lane : EachLane{lanes}) body(lane);
+    return;
+  }
+#pragma GCC unroll 8
+  for (int lane = 0; lane < warp_size; ++lane) body(lane);
+}
+
+// Bounds on the lanes' addresses that, unlike the least and the greatest, take no comparisons.
+struct Spread {
+  std::uint64_t common_bits = 0;  // no address is lower
+  std::uint64_t any_bits = 0;     // and none is higher
+};
+
+inline Spread spread_of(const PerLane<std::uint64_t>& addresses) {
+  std::uint64_t common = ~std::uint64_t{0};
+  std::uint64_t any = 0;
+#pragma GCC unroll 32
+  for (const std::uint64_t address : addresses) {
+    common &= address;
+    any |= address;
+  }
+  return {common, any};
+}
+
 // One register of any type. A value of up to 32 bits lies in `low`, where the bits above it mean nothing.
 // A predicate is all ones or all zeros, so that logic and selection treat it as any other value.
 struct alignas(64) Slot {

@@ -100,34 +100,18 @@ void reach_shared(Warp& warp, const Access& access, PerLane<std::byte*>& places)
   shared.history.prepare_reads(use.bytes);
   shared.history.prepare_writes(use.bytes);
 
-  const bool ordinary = !use.writes() && !is_signal(use);
-  const Ordering& ordering = block.ordering();
-  const std::size_t size = shared.bytes.size();
-  Stamp stamp = stamp_of(warp, access, 0);
-  const std::uint32_t first_thread = stamp.who;
-
-  // Two readers are enough to show a race with any later writer, so a broadcast's other lanes need no record.
-  struct Recent {
-    std::uint32_t offset = 0;
-    int readers = 0;
-  };
-  PerLane<Recent> recents;
-  const int shift = std::countr_zero(use.bytes);
+  // Only bytes that are in bounds can have been written, so a settled read needs no other check.
+  std::byte* const bytes = shared.bytes.data();
+  if (!use.writes() && !is_signal(use) &&
+      shared.history.read_settled(access.addresses, access.lanes, use.bytes, stamp_of(warp, access, 0),
+                                  block.ordering())) {
+    for_lanes(access.lanes, [&](int lane) { places[lane] = bytes + access.addresses[lane]; });
+    return;
+  }
   for (const int lane : EachLane{access.lanes}) {
-    const auto offset = static_cast<std::uint32_t>(access.addresses[lane]);
-    Recent& recent = recents[(offset >> shift) % warp_size];
-    if (recent.offset != offset) recent = {offset};
-    stamp.who = first_thread + lane;
-    // Only bytes that are in bounds can have been written.
-    if (recent.readers >= 2 || (ordinary && std::size_t{offset} + use.bytes <= size &&
-                                shared.history.read_settled(offset, use.bytes, stamp, ordering))) {
-      ++recent.readers;
-    } else if (in_bounds(warp, access, lane)) {
-      check_read(warp, access, lane);
-    } else {
-      continue;
-    }
-    places[lane] = &shared.bytes[offset];
+    if (!in_bounds(warp, access, lane)) continue;
+    check_read(warp, access, lane);
+    places[lane] = bytes + access.addresses[lane];
   }
 }
 

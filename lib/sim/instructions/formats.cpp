@@ -51,11 +51,12 @@ double to_double(U64 bits, Type type, bool flush_subnormals) {
   return (bits & layout.sign()) != 0 ? -value : value;
 }
 
+// The compiler's own floor adds and subtracts 2^52, which gives zero the wrong sign while the host rounds down.
 double round_to_integer(double value, Rounding rounding) {
   switch (rounding) {
-    case Rounding::zero: return std::trunc(value);
-    case Rounding::down: return std::floor(value);
-    case Rounding::up: return std::ceil(value);
+    case Rounding::zero: return std::copysign(std::trunc(value), value);
+    case Rounding::down: return std::copysign(std::floor(value), value);
+    case Rounding::up: return std::copysign(std::ceil(value), value);
     case Rounding::nearest_away: return std::round(value);
     default: return std::nearbyint(value);
   }

@@ -28,7 +28,7 @@ void load(Warp& warp, const Instruction& instruction, Mask lanes) {
     Slot& out = warp.out(instruction.out[element]);
     const std::size_t offset = element * type.bytes();
     if (type.bytes() == 4 && !instruction.out[element].wide) {
-      for (const int lane : EachLane{lanes}) std::memcpy(&out.low[lane], places[lane] + offset, 4);
+      for_lanes(lanes, [&](int lane) { std::memcpy(&out.low[lane], places[lane] + offset, 4); });
     } else {
       for (const int lane : EachLane{lanes}) out.set(lane, read_element(places[lane] + offset, type));
     }

@@ -41,16 +41,10 @@ class History {
   std::optional<Conflict> write(std::uint32_t offset, std::uint32_t bytes, const Stamp& stamp,
                                 const Ordering& ordering);
 
-  // The common read of shared memory: all that it reads was written in this block, before its last barrier.
-  // Returns false, perhaps with part of the read recorded, when that is not so. Needs both kinds prepared.
-  bool read_settled(std::uint32_t offset, std::uint32_t bytes, const Stamp& stamp, const Ordering& ordering) {
-    for (std::uint32_t cell = offset >> shift_; cell << shift_ < offset + bytes; ++cell) {
-      const std::uint32_t written = writes_[cell].time;
-      if (written < ordering.block_start() || written >= ordering.last_barrier()) return false;
-      remember_read(cell, stamp, ordering);
-    }
-    return true;
-  }
+  // The common read of shared memory, for a whole warp at once: all that it reads was written in this block, before
+  // its last barrier. Returns false, with nothing recorded, when that is not so. `stamp` is lane 0's.
+  bool read_settled(const PerLane<std::uint64_t>& offsets, Mask lanes, std::uint32_t bytes, const Stamp& stamp,
+                    const Ordering& ordering);
 
   // The write that a read would race with, for an access that is not itself recorded.
   [[nodiscard]] std::optional<Conflict> check(std::uint32_t offset, std::uint32_t who, const Ordering& ordering) const {
@@ -67,10 +61,21 @@ class History {
   [[nodiscard]] std::int64_t memory_bytes() const;
 
  private:
+  // Settled reads wait in a list until a write comes. Most often a barrier comes first, and they can be forgotten.
+  struct WarpRead {
+    PerLane<std::uint32_t> offsets;
+    Mask lanes = 0;
+    std::uint32_t bytes = 0;
+    Stamp stamp;
+  };
+
   static constexpr int widest_shift = 4;
 
   [[nodiscard]] std::uint32_t cell_bytes() const { return 1U << shift_; }
   void prepare(std::uint32_t bytes, std::vector<Stamp>& needed);
+  bool rows_are_settled(std::uint64_t first, std::uint64_t last, const Ordering& ordering);
+  bool is_settled(const PerLane<std::uint64_t>& offsets, Mask lanes, std::uint32_t bytes, const Ordering& ordering);
+  void remember_deferred(const Ordering& ordering);
 
   // The latest read may be the next writer's own, so the most distant read that is still open is kept as well.
   [[gnu::always_inline]] void remember_read(std::uint32_t cell, const Stamp& stamp, const Ordering& ordering) {
@@ -88,6 +93,9 @@ class History {
   std::vector<Stamp> writes_;  // each is empty until it is needed
   std::vector<Stamp> reads_;
   std::vector<Stamp> other_reads_;
+  std::vector<WarpRead> deferred_;  // all from between the same two barriers
+  std::uint32_t newest_write_ = 0;
+  std::vector<std::uint32_t> full_rows_;  // the start of the last block that is known to have written all of each row
 };
 
 }  // namespace cudalab::sim

@@ -74,11 +74,15 @@ Wavefronts count_wavefronts(const PerLane<std::uint64_t>& addresses, Mask lanes,
     lanes_per_pass *= 2;
   }
 
+  // Addresses within one row of the banks cannot conflict.
+  const Spread spread = spread_of(addresses);
+  const bool one_row = (spread.common_bits ^ spread.any_bits) < bank_count * bank_bytes;
+
   Wavefronts wavefronts;
   for (int first = 0; first < warp_size; first += lanes_per_pass) {
     const Mask pass = lanes & (all_lanes >> (warp_size - lanes_per_pass) << first);
     if (pass == 0) continue;
-    const int count = wavefronts_of_pass(addresses, pass, std::countr_zero(static_cast<unsigned>(unit)));
+    const int count = one_row ? 1 : wavefronts_of_pass(addresses, pass, std::countr_zero(static_cast<unsigned>(unit)));
     wavefronts.total += count;
     wavefronts.conflicts += count - 1;
   }

@@ -21,7 +21,7 @@ std::optional<std::string> Watchdog::check(std::int64_t work, std::int64_t progr
   }
 
   // A fingerprint reads many registers, so they are taken ever more rarely.
-  constexpr std::int64_t shortest_interval = 2000;
+  constexpr std::int64_t shortest_interval = 10'000;
   if (!fingerprint || work - work_at_sample_ < std::max(shortest_interval, idle / 4)) return std::nullopt;
   work_at_sample_ = work;
   const std::uint64_t sample = fingerprint();
