@@ -19,29 +19,6 @@ namespace {
 
 constexpr std::int64_t max_samples = 1'000'000;
 
-std::vector<Option> ladder_options(const Experiment& experiment) {
-  std::vector<std::string> names;
-  names.reserve(experiment.ladder.size());
-  for (const Variant& variant : experiment.ladder) names.push_back(variant.name);
-  const std::string ladder = "Ladder";
-  const std::string measuring = "Measuring";
-  return {
-      {"--variant", "A,B", "Run only these variants", {}, names, ladder, true},
-      {"--list", {}, "List the variants, each with its idea", {}, {}, ladder},
-      {"--no-baseline", {}, "Leave the baseline out", {}, {}, ladder},
-      {"--show", "WHAT", "Print source, ptx or sass in place of running", {}, {"source", "ptx", "sass"}, ladder},
-      {"--init",
-       "KIND",
-       "Inputs: random (the default), positive or ones",
-       {},
-       {"random", "positive", "ones"},
-       measuring},
-      {"--seed", "N", "Seed of the random inputs (default: 1)", {}, {}, measuring},
-      {"--warm", {}, "Do not flush L2 before each sample", {}, {}, measuring},
-      {"--profile", {}, "One bare launch of each variant, for ncu and compute-sanitizer", {}, {}, measuring},
-  };
-}
-
 std::vector<Option> common_options(const Experiment& experiment) {
   const Option print{.name = "--print", .help = "Also give the output values, up to 4,096", .heading = "Output"};
   return ladder_options(experiment) + kernel_options(experiment) + stopping_options() + device_options() +
@@ -53,23 +30,6 @@ Init parse_init(const std::string& word) {
     if (lower_case(word) == init_names.at(static_cast<std::size_t>(init))) return init;
   }
   throw Error(ExitCode::usage, textf("--init {} is not a choice. Try random, positive or ones.", in_quotes(word)));
-}
-
-RunOptions run_options(const Arguments& arguments) {
-  RunOptions options{
-      .warm = arguments.has("--warm"), .profile = arguments.has("--profile"), .print = arguments.has("--print")};
-  if (const auto text = arguments.value("--init")) options.init = parse_init(*text);
-  if (const auto text = arguments.value("--seed")) options.seed = parse_count("--seed", *text, {.min = 0});
-  options.stopping = stopping_rule(arguments);
-  return options;
-}
-
-Request request_of(const Experiment& experiment, const Arguments& arguments) {
-  Request request{.flags = flag_texts(experiment.flags, arguments), .baseline = !arguments.has("--no-baseline")};
-  for (const std::string& list : arguments.values("--variant")) {
-    for (const std::string& name : split(list, ',')) request.variants.push_back(lower_case(trim(name)));
-  }
-  return request;
 }
 
 std::unique_ptr<Device> open_model(const DeviceSpec& model, SimulatorOptions options) {
@@ -166,6 +126,46 @@ std::string with_default(const Flag& flag) {
 }
 
 }  // namespace
+
+std::vector<Option> ladder_options(const Experiment& experiment) {
+  std::vector<std::string> names;
+  names.reserve(experiment.ladder.size());
+  for (const Variant& variant : experiment.ladder) names.push_back(variant.name);
+  const std::string ladder = "Ladder";
+  const std::string measuring = "Measuring";
+  return {
+      {"--variant", "A,B", "Run only these variants", {}, names, ladder, true},
+      {"--list", {}, "List the variants, each with its idea", {}, {}, ladder},
+      {"--no-baseline", {}, "Leave the baseline out", {}, {}, ladder},
+      {"--show", "WHAT", "Print source, ptx or sass in place of running", {}, {"source", "ptx", "sass"}, ladder},
+      {"--init",
+       "KIND",
+       "Inputs: random (the default), positive or ones",
+       {},
+       {"random", "positive", "ones"},
+       measuring},
+      {"--seed", "N", "Seed of the random inputs (default: 1)", {}, {}, measuring},
+      {"--warm", {}, "Do not flush L2 before each sample", {}, {}, measuring},
+      {"--profile", {}, "One bare launch of each variant, for ncu and compute-sanitizer", {}, {}, measuring},
+  };
+}
+
+RunOptions run_options(const Arguments& arguments) {
+  RunOptions options{
+      .warm = arguments.has("--warm"), .profile = arguments.has("--profile"), .print = arguments.has("--print")};
+  if (const auto text = arguments.value("--init")) options.init = parse_init(*text);
+  if (const auto text = arguments.value("--seed")) options.seed = parse_count("--seed", *text, {.min = 0});
+  options.stopping = stopping_rule(arguments);
+  return options;
+}
+
+Request request_of(const Experiment& experiment, const Arguments& arguments) {
+  Request request{.flags = flag_texts(experiment.flags, arguments), .baseline = !arguments.has("--no-baseline")};
+  for (const std::string& list : arguments.values("--variant")) {
+    for (const std::string& name : split(list, ',')) request.variants.push_back(lower_case(trim(name)));
+  }
+  return request;
+}
 
 Command to_command(ExperimentCommand definition) {
   Command command{.name = definition.experiment.name,

@@ -21,12 +21,6 @@ std::int64_t first_set(std::initializer_list<const char*> variables) {
   return 0;
 }
 
-void replace_all(std::string& text, std::string_view placeholder, const std::string& value) {
-  for (std::size_t at = 0; (at = text.find(placeholder, at)) != std::string::npos; at += value.size()) {
-    text.replace(at, placeholder.size(), value);
-  }
-}
-
 }  // namespace
 
 std::string host_name() {

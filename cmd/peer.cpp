@@ -6,6 +6,7 @@
 #include "cmd/devices.hpp"
 #include "cmd/experiment_command.hpp"
 #include "cmd/output.hpp"
+#include "cmd/show.hpp"
 #include "core/interrupt.hpp"
 #include "core/units.hpp"
 #include "gpu/gpu.hpp"
@@ -36,8 +37,19 @@ std::vector<std::unique_ptr<Device>> open_all(const DeviceChoice& choice) {
 }
 
 ExitCode run(const Arguments& arguments) {
+  if (arguments.has("--list")) {
+    print(stdout, list_ladder(peer::outline()));
+    return ExitCode::ok;
+  }
   const Output output(arguments);
-  peer::Options options{.stopping = stopping_rule(arguments)};
+  const Request request = request_of(peer::outline(), arguments);
+  check_variant_names(peer::outline(), request);
+  const RunOptions given = run_options(arguments);
+  peer::Options options{.stopping = given.stopping,
+                        .variants = request.variants,
+                        .seed = given.seed,
+                        .warm = given.warm,
+                        .profile = given.profile};
   const DeviceChoice choice = choose_devices(all_gpus_by_default(arguments));
   for (const Params& params : combinations(flags(), flag_texts(flags(), arguments), choice.model.has_value())) {
     options.bytes.push_back(params["bytes"].integer());
@@ -47,6 +59,10 @@ ExitCode run(const Arguments& arguments) {
   std::vector<Device*> devices(owners.size());
   std::ranges::transform(owners, devices.begin(), &std::unique_ptr<Device>::get);
   const Report report = peer::measure(devices, options);
+  if (report.complete &&
+      std::ranges::all_of(report.results, [](const Result& row) { return row.status == Status::skipped; })) {
+    throw Error(ExitCode::unavailable, report.results.at(0).reason);
+  }
   output.deliver(report);
   throw_if_interrupted();
   return exit_code_of(report);
@@ -55,12 +71,17 @@ ExitCode run(const Arguments& arguments) {
 }  // namespace
 
 Command peer_command() {
+  // There is no baseline, no kernel to show and no arithmetic on the inputs.
+  std::vector<Option> shared = ladder_options(peer::outline());
+  std::erase_if(shared, [](const Option& one) {
+    return one.name == "--no-baseline" || one.name == "--show" || one.name == "--init";
+  });
   return {.name = "peer",
           .group = Group::host,
           .summary = "Copies between GPUs, with and without peer access",
           .examples = {{"peer", "every pair of GPUs"},
                        {"peer --device 0,3 --bytes 1M:256M:x4", "one pair, over a range of sizes"}},
-          .options = flag_options(flags()) + stopping_options() + device_options() + output_options(),
+          .options = flag_options(flags()) + shared + stopping_options() + device_options() + output_options(),
           .run = run};
 }
 

@@ -56,6 +56,12 @@ std::vector<std::string> split(std::string_view text, char separator) {
   }
 }
 
+void replace_all(std::string& text, std::string_view old_part, std::string_view new_part) {
+  for (std::size_t at = text.find(old_part); at != std::string::npos; at = text.find(old_part, at + new_part.size())) {
+    text.replace(at, old_part.size(), new_part);
+  }
+}
+
 std::string_view trim(std::string_view text) {
   constexpr std::string_view blanks = " \t\r\n";
   const std::size_t first = text.find_first_not_of(blanks);

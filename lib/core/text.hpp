@@ -26,6 +26,8 @@ std::string join_in_prose(const std::vector<std::string>& parts, std::string_vie
 // Keeps empty pieces, so the result always has one more piece than there are separators.
 std::vector<std::string> split(std::string_view text, char separator);
 
+void replace_all(std::string& text, std::string_view old_part, std::string_view new_part);
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 

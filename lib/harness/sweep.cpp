@@ -90,6 +90,15 @@ std::vector<const Axis*> select(const std::vector<Axis>& axes, const std::functi
   return selected;
 }
 
+bool takes_part(const Variant& variant, const Request& request, const Params& params) {
+  if (holds(request.variants, lower_case(variant.name))) return true;
+  if (variant.role == Role::always) return true;
+  if (variant.misfit && !variant.misfit(params).empty()) return false;
+  return variant.role == Role::baseline ? request.baseline : variant.role == Role::step && request.variants.empty();
+}
+
+}  // namespace
+
 void check_variant_names(const Experiment& experiment, const Request& request) {
   std::vector<std::string> names;
   for (const Variant& variant : experiment.ladder) {
@@ -101,15 +110,6 @@ void check_variant_names(const Experiment& experiment, const Request& request) {
                 textf("{} has no variant {}. Try {}.", experiment.name, in_quotes(name), join_in_prose(names, "or")));
   }
 }
-
-bool takes_part(const Variant& variant, const Request& request, const Params& params) {
-  if (holds(request.variants, lower_case(variant.name))) return true;
-  if (variant.role == Role::always) return true;
-  if (variant.misfit && !variant.misfit(params).empty()) return false;
-  return variant.role == Role::baseline ? request.baseline : variant.role == Role::step && request.variants.empty();
-}
-
-}  // namespace
 
 bool defines_problem(const Experiment& experiment, const std::string& flag_name) {
   return std::ranges::none_of(experiment.ladder, [&](const Variant& step) { return holds(step.tuned_by, flag_name); });

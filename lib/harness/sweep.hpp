@@ -36,6 +36,9 @@ using Sweep = std::vector<Round>;
 // Throws a usage Error for a bad value, an unknown variant or too many rows. It points into `experiment`.
 Sweep expand(const Experiment& experiment, const Request& request, bool simulated);
 
+// The check of the variants alone.
+void check_variant_names(const Experiment& experiment, const Request& request);
+
 std::int64_t row_count(const Sweep& sweep);
 
 // False for a flag that tunes some variant.

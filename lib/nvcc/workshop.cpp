@@ -22,12 +22,6 @@ constexpr std::string_view our_prefix = "cudalab_";
 // A copy's own folder is searched before the user's. At this depth, #include "../../x.h" cannot climb out into /tmp.
 constexpr std::string_view copies_folder = "cudalab_copies/1/2/3/4/5/6/7/8";
 
-void replace_all(std::string& text, std::string_view old_part, std::string_view new_part) {
-  for (std::size_t at = text.find(old_part); at != std::string::npos; at = text.find(old_part, at + new_part.size())) {
-    text.replace(at, old_part.size(), new_part);
-  }
-}
-
 // As one word of the host compiler's response file, or as a string in PTX.
 std::string in_double_quotes(std::string text) {
   replace_all(text, "\\", "\\\\");
@@ -64,11 +58,21 @@ std::string prelude(const std::vector<Define>& defines) {
   return text;
 }
 
+bool needs_older_api(const ProcessOutput& failure) {
+  constexpr std::array names{"cudaThreadSynchronize", "cudaThreadExit", "cudaMemLocation",
+                             "cudaMemPrefetchAsync",  "cudaMemAdvise",  "cudaGraphAddDependencies",
+                             "cudaDeviceProp",        "nvToolsExt.h"};
+  const auto is_named = [&](const char* name) { return failure.err.find(name) != std::string::npos; };
+  return !toolkit_version().starts_with("12.") && std::ranges::any_of(names, is_named);
+}
+
 }  // namespace
 
 Workshop::Workshop(const std::vector<Define>& defines, const std::vector<std::string>& include_folders)
     : nvcc_(find_nvcc()) {
   write_file(file("cudalab_defines.h"), prelude(defines));
+  write_file(file("cudalab_older_api.h"), embedded_source("nvcc/older_api.cuh").text);
+  write_file(file("cudalab_older_headers/nvToolsExt.h"), "#include <nvtx3/nvToolsExt.h>\n");
   for (const std::string& folder : include_folders) {
     std::error_code ignored;
     if (!fs::is_directory(folder, ignored)) {
@@ -132,6 +136,12 @@ ProcessOutput Workshop::compile(const SourceUnit& unit, std::vector<std::string>
   options.push_back(unit.path);
   ProcessOutput first = nvcc(options);
   if (first.exit_code == 0 || unit.language == Language::c) return first;
+  if (needs_older_api(first)) {
+    options.insert(options.end(), {"-include", "cudalab_older_api.h", "-Icudalab_older_headers"});
+    first = nvcc(options);
+    first.err = textf("{} uses names that CUDA 13 has removed, which cudalab supplies.\n{}", unit.path, first.err);
+    if (first.exit_code == 0) return first;
+  }
   options.emplace_back("-std=c++20");
   ProcessOutput second = nvcc(options);
   return second.exit_code == 0 ? second : first;

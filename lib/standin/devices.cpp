@@ -186,6 +186,13 @@ cudaError_t cudaDeviceGetLimit(size_t* value, cudaLimit limit) {
 cudaError_t cudaSetDeviceFlags(unsigned /*flags*/) { return cudaSuccess; }
 cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache /*preference*/) { return cudaSuccess; }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig /*banks*/) { return cudaSuccess; }
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache* preference) {
+  return query(__func__, [&](Runtime&) { give(preference, cudaFuncCachePreferNone); });
+}
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* banks) {
+  return query(__func__, [&](Runtime&) { give(banks, cudaSharedMemBankSizeFourByte); });
+}
+cudaError_t cudaFuncSetSharedMemConfig(const void* /*function*/, cudaSharedMemConfig /*banks*/) { return cudaSuccess; }
 cudaError_t cudaProfilerStart() { return cudaSuccess; }
 cudaError_t cudaProfilerStop() { return cudaSuccess; }
 

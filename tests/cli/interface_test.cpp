@@ -74,6 +74,13 @@ TEST_CASE("a hazard exits 1, and --lines lays the counts beside the source", "[c
   CHECK_THAT(run.out, !ContainsSubstring("\033"));
 }
 
+TEST_CASE("peer takes the ladders' flags", "[cli]") {
+  const Report report = report_of("peer --variant direct --seed 5 --profile");
+  CHECK(report.results.size() == 2);
+  CHECK(std::ranges::count(report.results, "direct", &Result::variant) == 2);
+  CHECK(test::cudalab({"peer", "--variant", "nearest"}).exit_code == 2);
+}
+
 TEST_CASE("Ctrl-C keeps the finished rows and exits 130", "[cli]") {
   const TemporaryFolder folder;
   const ProcessOutput run =

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <random>
 
 #include "core/text.hpp"
@@ -85,6 +86,36 @@ TEST_ON_GPU("split is as accurate as cuBLAS on signed and on positive inputs", "
       run(device, matmul::experiment(), {{{"n", "2048"}}, {"split"}}, {.init = GENERATE(Init::random, Init::positive)});
   CHECK(test::row(report, "split").metrics["error"].number().value() <=
         test::row(report, "cublas").metrics["error"].number().value());
+}
+
+TEST_ON_GPU("split carries infinities and NaNs, and loses only the bits below 2^-133", "[matmul][large]") {
+  SKIP_UNLESS(device.spec().architecture == 90, "not Hopper");
+  const std::vector<float> a{INFINITY,         -INFINITY,        NAN,      0, 0x1.FFFFFEp127f,
+                             0x1.234566p-110f, 0x1.234566p-120f, 0x1p-130f};
+  const std::vector<float> b{1, -0.5f, 0, INFINITY};
+  std::vector<float> c(a.size() * b.size());
+
+  Experiment experiment = matmul::experiment();
+  Variant& split = *std::ranges::find(experiment.ladder, "split", &Variant::name);
+  split.plan = [&, original = split.plan](Bench& bench) {
+    Plan plan = original(bench);
+    plan.before.emplace_back(Call{[&](Stream) {
+      device.write(bench.array("a"), std::as_bytes(std::span(a)));
+      device.write(bench.array("b"), std::as_bytes(std::span(b)));
+    }});
+    plan.steps.emplace_back(Call{[&](Stream) {
+      device.synchronize();
+      device.read(std::as_writable_bytes(std::span(c)), bench.array("c"));
+    }});
+    return plan;
+  };
+  run(device, experiment, {{{"m", "8"}, {"n", "4"}, {"k", "1"}}, {"split"}, false}, {.profile = true});
+
+  for (std::size_t at = 0; at < c.size(); ++at) {
+    const float exact = a[at / b.size()] * b[at % b.size()];
+    CAPTURE(at, exact, c[at]);
+    CHECK((c[at] == exact || (std::isnan(exact) && std::isnan(c[at])) || std::abs(c[at] - exact) <= 0x1p-133f));
+  }
 }
 
 TEST_ON_GPU("matmul is right past 2^31 outputs and past 65,535 blocks in y", "[matmul][large]") {

@@ -122,6 +122,16 @@ TEST_CASE("arguments and macros arrive untouched, and the table groups repeated 
   CHECK_THAT(run.output.err, ContainsSubstring("idle         3") && ContainsSubstring("mean nothing"));
 }
 
+TEST_CASE("a program written before CUDA 13 runs unchanged", "[run]") {
+  const Run run = run_text(R"(int main() {
+      cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);
+      int* x; cudaMallocManaged(&x, 4); cudaMemPrefetchAsync(x, 4, 0); cudaMemPrefetchAsync(x, 4, cudaCpuDeviceId, 0);
+      cudaMemAdvise(x, 4, cudaMemAdviseSetReadMostly, 0); idle<<<1, 1>>>(); cudaThreadSynchronize(); cudaThreadExit();
+      printf("%d %d %d %d", p.multiProcessorCount, p.clockRate, p.deviceOverlap, cudaGetLastError()); })");
+  INFO(run.output.err);
+  CHECK(run.output.out == "132 1980000 1 0");
+}
+
 TEST_CASE("device code reaches across files", "[run]") {
   const TemporaryFolder folder;
   write_file(folder.file("twice.cu"), "__device__ int twice(int x) { return 2 * x; }");

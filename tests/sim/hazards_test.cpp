@@ -226,6 +226,12 @@ TEST_CASE("traps, assertions and runaway recursion end the kernel and not the si
   CHECK(Rig(*device, "b[t] = 1;").run({1}, {1}).hazards.empty());
 }
 
+TEST_CASE("inline PTX may hold constant expressions", "[ptx]") {
+  const auto device = test::simulator();
+  const std::string body = R"ptx(int v; asm("mov.u32 %0, (1<<2+1)/4*3-1;" : "=r"(v)); if (v != 5) __trap();)ptx";
+  CHECK_NOTHROW(Rig(*device, body).run({1}, {1}));
+}
+
 TEST_CASE("an instruction that the simulator lacks is named with its line", "[hazards]") {
   CHECK_THROWS_WITH(observe({"", "\n b[t] = tex1Dfetch<int>(a[0], t);"}),
                     ContainsSubstring("tex.1d") && ContainsSubstring("rig.cu:2"));

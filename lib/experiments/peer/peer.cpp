@@ -20,9 +20,10 @@ constexpr std::int64_t latency_bytes = 4;
 // Queues a copy in a stream of the source's device.
 using Route = std::function<void(Address to, Address from, std::int64_t bytes, Stream)>;
 
-std::vector<std::byte> pattern(std::int64_t bytes) {
+std::vector<std::byte> pattern(std::int64_t bytes, std::int64_t seed) {
   std::vector<std::uint64_t> words(static_cast<std::size_t>(ceil_div(bytes, sizeof(std::uint64_t))));
-  for (std::uint64_t index = 0; std::uint64_t& word : words) word = mix_bits(++index);
+  for (std::uint64_t index = mix_bits(static_cast<std::uint64_t>(seed)); std::uint64_t& word : words)
+    word = mix_bits(++index);
   const std::byte* first = std::as_bytes(std::span(words)).data();
   return {first, first + bytes};
 }
@@ -54,7 +55,7 @@ class Access {
 
 class Survey {
  public:
-  Survey(Report& report, const StoppingRule& stopping) : report_(&report), stopping_(stopping) {}
+  Survey(Report& report, const Options& options) : report_(&report), options_(&options) {}
 
   void copies_within(Device& device, std::span<const std::byte> data) {
     add_row("local", device, &device, std::ssize(data),
@@ -103,6 +104,7 @@ class Survey {
   void add_row(const char* variant, const Device& source, const Device* target, std::optional<std::int64_t> bytes,
                const std::function<void(Result&)>& fill) {
     throw_if_interrupted();
+    if (!options_->variants.empty() && std::ranges::count(options_->variants, variant) == 0) return;
     Result row{.device = source.spec().id,
                .variant = variant,
                .params = {{"to", target != nullptr ? Value(target->spec().id) : Value()}, {"bytes", bytes}}};
@@ -142,7 +144,7 @@ class Survey {
     }
 
     Stopwatch* stopwatch = source.stopwatch();
-    if (stopwatch == nullptr) return;
+    if (stopwatch == nullptr || options_->profile) return;
     const Timing timing = time(*stopwatch, copy_all);
     const Timing small = time(*stopwatch, [&](Stream stream) {
       for (int copy = 0; copy < latency_copies; ++copy) {
@@ -150,7 +152,7 @@ class Survey {
       }
     });
     row.time = timing;
-    row.conditions.set("cache", "cold");
+    row.conditions.set("cache", options_->warm ? "warm" : "cold");
     row.metrics.set("gb_per_s", static_cast<double>(bytes) / timing.median_ms / 1e6);
     row.metrics.set("latency_ms", small.median_ms / latency_copies);
   }
@@ -159,21 +161,21 @@ class Survey {
     const auto start = std::chrono::steady_clock::now();
     std::chrono::duration<double> spent{};
     std::vector<double> samples;
-    while (samples.empty() || !stopping_.satisfied(samples, spent.count())) {
+    while (samples.empty() || !options_->stopping.satisfied(samples, spent.count())) {
       throw_if_interrupted();
-      samples.push_back(stopwatch.time(work, Clock::device, true).milliseconds);
+      samples.push_back(stopwatch.time(work, Clock::device, !options_->warm).milliseconds);
       spent = std::chrono::steady_clock::now() - start;
     }
     return summarize(std::move(samples));
   }
 
   Report* report_;
-  StoppingRule stopping_;
+  const Options* options_;
 };
 
-void survey_all(Survey& survey, std::span<Device* const> devices, std::span<const std::int64_t> sizes) {
-  for (const std::int64_t bytes : sizes) {
-    const std::vector<std::byte> data = pattern(bytes);
+void survey_all(Survey& survey, std::span<Device* const> devices, const Options& options) {
+  for (const std::int64_t bytes : options.bytes) {
+    const std::vector<std::byte> data = pattern(bytes, options.seed);
     for (Device* source : devices) {
       survey.copies_within(*source, data);
       if (devices.size() == 1) survey.copies_between(*source, nullptr, data);
@@ -187,6 +189,15 @@ void survey_all(Survey& survey, std::span<Device* const> devices, std::span<cons
 
 }  // namespace
 
+Experiment outline() {
+  return {.name = "peer",
+          .ladder = {{"local", "a copy within one GPU"},
+                     {"via-host", "down to pinned memory and up again, on one GPU"},
+                     {"staged", "from one GPU to another without peer access, which goes through the host"},
+                     {"direct", "the same with peer access"},
+                     {"wrong-stream", "the error from launching into another GPU's stream"}}};
+}
+
 Report measure(std::span<Device* const> devices, const Options& options) {
   Report report{.command = "peer",
                 .columns = {{"gb_per_s", "GB/s"},
@@ -196,9 +207,9 @@ Report measure(std::span<Device* const> devices, const Options& options) {
                 .show_launches = false};
   for (const Device* device : devices) report.devices.push_back(describe(device->spec()));
 
-  Survey survey(report, options.stopping);
+  Survey survey(report, options);
   try {
-    survey_all(survey, devices, options.bytes);
+    survey_all(survey, devices, options);
   } catch (const Interrupted&) {
     report.complete = false;
   } catch (const DeviceFault&) {

@@ -7,6 +7,7 @@
 
 #include "core/report.hpp"
 #include "device/device.hpp"
+#include "harness/experiment.hpp"
 #include "harness/sampling.hpp"
 
 namespace cudalab::peer {
@@ -14,7 +15,14 @@ namespace cudalab::peer {
 struct Options {
   std::vector<std::int64_t> bytes;  // of one copy; each size gets its own rows
   StoppingRule stopping;
+  std::vector<std::string> variants;  // empty for all
+  std::int64_t seed = 1;
+  bool warm = false;
+  bool profile = false;  // make each copy once, and time none
 };
+
+// Each variant's name and idea. They have no plans.
+Experiment outline();
 
 // Rows for each device alone, and for each ordered pair. After Ctrl-C or a fault, the report is marked incomplete.
 Report measure(std::span<Device* const> devices, const Options& options);

@@ -53,7 +53,7 @@ dt { color: var(--soft) } dd { margin: 0 }
 
 .scroll { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: 14px; font-variant-numeric: tabular-nums }
-th, td { padding: 5px 7px; text-align: right; white-space: nowrap }
+th, td { padding: 5px 6px; text-align: right; white-space: nowrap }
 th { color: var(--soft); font-weight: 600; vertical-align: bottom; line-height: 1.2 }
 .text { text-align: left }
 .results tbody tr { border-top: 1px solid var(--rule) }
@@ -95,6 +95,8 @@ svg .roof { fill: var(--ink); text-anchor: end }
 @media (max-width: 600px) {
   .bars { font-size: 14px } .bars small { padding: 0; font-size: 0 }
   svg .minor { display: none }
+  svg .y { font-size: 11px }
+  .listing th { font-size: 11px; white-space: normal; writing-mode: vertical-rl; rotate: 180deg; text-align: left }
 }
 )css";
 }

@@ -149,19 +149,19 @@ class BodyParser {
     while (tokens_->at(Token::Form::directive)) statement.opcode += tokens_->take().text;
     while (!tokens_->accept(";")) {
       if (!statement.operands.empty()) tokens_->expect(",");
-      statement.operands.push_back(parse_operand());
+      statement.operands.push_back(parse_operand(statement.opcode.starts_with("call")));
     }
     function_->body.push_back(std::move(statement));
   }
 
-  Operand parse_operand() {
+  Operand parse_operand(bool of_call) {
     Operand operand;
     if (tokens_->accept("[")) {
       operand = parse_scalar();
       tokens_->skip_through("]");  // only textures and tensor maps have more, and their instructions are refused
       return operand;
     }
-    if (tokens_->accept("(")) return parse_list(")");
+    if (of_call && tokens_->accept("(")) return parse_list(")");
     operand = tokens_->accept("{") ? parse_list("}") : parse_scalar();
     if (!tokens_->accept("|")) return operand;
     return {.form = Operand::Form::list, .items = {std::move(operand), parse_scalar()}};

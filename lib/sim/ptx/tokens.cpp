@@ -141,15 +141,39 @@ Literal Tokens::number() {
   return negative ? negate(*value) : *value;
 }
 
-Literal Tokens::product() {
-  Literal value = number();
-  while (accept("*")) value.bits *= number().bits;
+Literal Tokens::factor(int depth) {
+  constexpr int deepest = 32;
+  if (!accept("(")) return number();
+  if (depth == deepest) fail("brackets are nested too deeply");
+  const Literal value = literal(depth + 1);
+  expect(")");
   return value;
 }
 
-Literal Tokens::literal() {
-  Literal value = product();
-  while (accept("+") || at("-")) value.bits += product().bits;
+Literal Tokens::product(int depth) {
+  Literal value = factor(depth);
+  while (at("*") || at("/")) {
+    const bool divides = take().text == "/";
+    const std::uint64_t other = factor(depth).bits;
+    if (divides && static_cast<std::int64_t>(other) <= 0) fail("expected a positive divisor");
+    value.bits =
+        divides ? static_cast<std::int64_t>(value.bits) / static_cast<std::int64_t>(other) : value.bits * other;
+  }
+  return value;
+}
+
+Literal Tokens::sum(int depth) {
+  Literal value = product(depth);
+  while (accept("+") || at("-")) value.bits += product(depth).bits;
+  return value;
+}
+
+Literal Tokens::literal(int depth) {
+  Literal value = sum(depth);
+  while (accept("<")) {
+    expect("<");
+    value.bits <<= sum(depth).bits % 64;
+  }
   return value;
 }
 

@@ -37,7 +37,7 @@ class Tokens {
   // These throw SyntaxError when something else comes.
   void expect(std::string_view text);
   std::string_view expect(Token::Form form);
-  Literal literal();                            // a number, or sums and products of integers
+  Literal literal(int depth = 0);               // a number, or integers with + - * / << and brackets
   std::int64_t count(std::int64_t at_most);     // a plain integer
   void skip_through(std::string_view closing);  // passes over nested braces
 
@@ -49,7 +49,9 @@ class Tokens {
   [[nodiscard]] std::size_t word_length() const;
   [[nodiscard]] std::size_t number_length() const;
   Literal number();
-  Literal product();
+  Literal factor(int depth);
+  Literal product(int depth);
+  Literal sum(int depth);
 
   std::string_view rest_;
   int line_ = 1;
