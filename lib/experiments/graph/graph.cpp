@@ -169,9 +169,9 @@ std::string payoff_note(const Result& row, const Result& plain, std::optional<st
                  with_commas(*payoff));
   }
   return textf(
-      "A captured graph of {} brought no gain: launching a graph costs about as much as launching a kernel, "
+      "A {} graph of {} brought no gain: launching a graph costs about as much as launching a kernel, "
       "so it pays only by replacing several launches. Try more --kernels.",
-      kernels);
+      row.variant, kernels);
 }
 
 void explain(Report& report) {
@@ -186,7 +186,8 @@ void explain(Report& report) {
     if (!setup_ms || plain == report.results.end()) continue;
     const std::optional<std::int64_t> payoff = launches_to_pay_off(*setup_ms, launch_ms(row), launch_ms(*plain));
     row.metrics.set("pays_off_after", payoff ? Value(*payoff) : Value("never"));
-    if (row.variant == "captured") report.notes.push_back(payoff_note(row, *plain, payoff));
+    if (row.variant == "captured" || (row.variant == "built" && !payoff))
+      report.notes.push_back(payoff_note(row, *plain, payoff));
   }
 }
 

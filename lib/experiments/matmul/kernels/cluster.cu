@@ -39,8 +39,11 @@ __device__ void release_everywhere(Barrier& empty) {
   if (lane < CLUSTER) arrive_in_block(empty, lane);
 }
 
+__device__ void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+
+// It orders only what has been published. A barrier that ordered all of memory would cost half a microsecond.
 __device__ void synchronize_cluster() {
-  asm volatile("barrier.cluster.arrive.aligned;\n barrier.cluster.wait.aligned;" ::: "memory");
+  asm volatile("barrier.cluster.arrive.relaxed.aligned;\n barrier.cluster.wait.aligned;" ::: "memory");
 }
 
 extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(THREADS, 1)
@@ -52,6 +55,7 @@ extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(THREADS, 
     prefetch_map(b);
     prefetch_map(c_map);
     init_ring(ring, CLUSTER * CONSUMER_WARPS);
+    publish_barriers();
   }
   synchronize_cluster();  // every block's barriers exist before anyone signals them
 
