@@ -15,7 +15,11 @@ std::string vtextf(fmt::string_view pattern, fmt::format_args arguments);
 // seconds in every file that formats something.
 template <class... Args>
 std::string textf(fmt::format_string<const Args&...> pattern, const Args&... arguments) {
+#if FMT_VERSION >= 100000
+  return vtextf(pattern.get(), fmt::make_format_args(arguments...));
+#else
   return vtextf(pattern, fmt::make_format_args(arguments...));
+#endif
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
