@@ -105,6 +105,8 @@ configure() {
   if [[ ! -f $folder/CMakeCache.txt ]]; then
     install_toolkit
     first=("-DCMAKE_CUDA_COMPILER=$nvcc")
+    # Or CMake may pair this compiler with the libraries of another toolkit on the machine.
+    if [[ $nvcc == "$toolkit"/* ]]; then first+=("-DCMAKE_LIBRARY_PATH=$(echo "$toolkit"/targets/*/lib)"); fi
     if has ninja; then first+=(-G Ninja); fi
   fi
   cmake -S "$root" -B "$folder" --log-level=WARNING "${first[@]}" "$@" >&2 && return

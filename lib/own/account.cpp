@@ -112,12 +112,13 @@ class Accountant {
   }
 
   Result& add_row(const std::string& name, const journal::Place& place, Fields params) {
-    return report_.results.emplace_back(Result{.device = spec_at(place).id,
-                                               .variant = name,
-                                               .params = std::move(params),
-                                               .status = Status::unchecked,
-                                               .reason = "it did not finish.",
-                                               .metrics = {{"stream", place.stream}}});
+    return report_.results.emplace_back(
+        Result{.device = spec_at(place).id,
+               .variant = name,
+               .params = std::move(params),
+               .status = Status::unchecked,
+               .reason = spec_at(place).simulated ? "it did not finish." : "a fault or a stop left it without a time.",
+               .metrics = {{"stream", place.stream}}});
   }
 
   void add_time(Result& row, const journal::Place& place, const journal::Interval& interval) {
