@@ -2,6 +2,7 @@
 set(architectures 75-real 80-real 86-real 89-real)
 if(CUDAToolkit_VERSION VERSION_LESS 13)
   list(PREPEND architectures 70-real)
+  string(APPEND CMAKE_CUDA_FLAGS " -Wno-deprecated-gpu-targets")
 endif()
 if(CUDAToolkit_VERSION VERSION_LESS 12.8)
   list(APPEND architectures 90)

@@ -68,8 +68,8 @@ install_tools() {
     if ((${#missing[@]})) && apt_install "${missing[@]}"; then mapfile -t missing < <(missing_packages); fi
   fi
   if ((${#missing[@]} == 0)) || [[ -x $tools/bin/g++ ]]; then return; fi
-  # All of them together, because conda-forge's Catch2 links only with conda-forge's C++ library.
-  conda_install "$tools" gxx=13 cmake ninja cli11 fmt nlohmann_json catch2 ||
+  # g++ 13 is the newest that CUDA 12.4 takes, and later builds of Catch2 need a later C++ library than it has.
+  conda_install "$tools" gxx=13 cmake ninja cli11 fmt nlohmann_json catch2=3.4 ||
     fail "missing or too old: ${missing[*]}. The build needs g++ 12, CMake 3.25, CLI11 2.1, fmt 9," \
       "nlohmann/json 3.11 and Catch2, or newer. Install those, or install micromamba and run this again."
   use_own_tools

@@ -207,7 +207,7 @@ TEST_CASE("a hazard names the first block and thread, and counts the rest", "[ha
   CHECK(hazard.block == Shape{1, 0, 0});
   CHECK(hazard.thread == Shape{60, 0, 0});
   CHECK(hazard.count == 68);
-  CHECK_THAT(hazard.detail, ContainsSubstring("0 bytes past the end of a 4,096-byte allocation"));
+  CHECK_THAT(hazard.detail, ContainsSubstring("just past the end of a 4,096-byte allocation"));
 }
 
 TEST_CASE("an allocation that the host has released is not there for kernels", "[hazards]") {

@@ -30,10 +30,10 @@ std::string describe_stray(const GridState& grid, std::uint32_t address) {
   const Extent nearest = std::ranges::min(
       arrays, {}, [&](const Extent& array) { return std::max(-offset_in(array), offset_in(array) - array.bytes); });
   const std::int64_t offset = offset_in(nearest);
-  return textf("{} of a {}-byte shared array",
-               offset < 0 ? counted(-offset, "byte") + " before the start"
-                          : counted(std::max<std::int64_t>(offset - nearest.bytes, 0), "byte") + " past the end",
-               with_commas(nearest.bytes));
+  const std::string array = textf("a {}-byte shared array", with_commas(nearest.bytes));
+  if (offset < 0) return textf("{} before the start of {}", counted(-offset, "byte"), array);
+  if (offset <= nearest.bytes) return "just past the end of " + array;
+  return textf("{} past the end of {}", counted(offset - nearest.bytes, "byte"), array);
 }
 
 bool in_bounds(Warp& warp, const Access& access, int lane) {

@@ -170,6 +170,7 @@ std::string describe_place(Address address, const Region* region) {
   if (region->freed) return textf("in {} that has been freed", whole);
   if (offset < 0) return textf("{} before the start of {}", counted(-offset, "byte"), whole);
   if (offset < region->usable.bytes) return textf("at byte {} of {}", with_commas(offset), whole);
+  if (offset == region->usable.bytes) return "just past the end of " + whole;
   return textf("{} past the end of {}", counted(offset - region->usable.bytes, "byte"), whole);
 }
 
