@@ -25,9 +25,10 @@ void plan_together(const std::vector<Trial*>& trials) {
 // Rows take turns, one sample each, so that a drifting clock or temperature touches all alike. For the same
 // reason the baseline keeps pace with the others after its own noise has settled.
 void sample_in_turns(const std::vector<Trial*>& trials) {
-  while (std::ranges::any_of(trials, &Trial::wants_sample)) {
-    for (Trial* trial : trials) {
+  for (std::uint32_t round = 0; std::ranges::any_of(trials, &Trial::wants_sample); ++round) {
+    for (const std::size_t turn : order_of_round(trials.size(), round)) {
       throw_if_interrupted();
+      Trial* trial = trials[turn];
       if (trial->row().variant->role == Role::baseline ? trial->may_sample() : trial->wants_sample()) trial->sample();
     }
   }

@@ -1,6 +1,9 @@
 #include "harness/sampling.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <random>
 
 #include "core/statistics.hpp"
 
@@ -28,6 +31,13 @@ bool StoppingRule::satisfied(std::span<const double> samples_ms, double seconds_
   if (samples_ms.size() >= most_samples) return true;
   const double noise = relative_deviation(samples_ms).value_or(0);
   return noise / std::sqrt(static_cast<double>(samples_ms.size())) <= target_standard_error;
+}
+
+std::vector<std::size_t> order_of_round(std::size_t rows, std::uint32_t round) {
+  std::vector<std::size_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::shuffle(order.begin(), order.end(), std::mt19937(round));
+  return order;
 }
 
 }  // namespace cudalab

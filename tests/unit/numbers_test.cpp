@@ -70,3 +70,18 @@ TEST_CASE("sampling stops when the noise has settled or the time is up", "[stati
   CHECK(rule.satisfied(std::span(noisy).first(1), 3));
   CHECK_FALSE(StoppingRule{.samples = 11}.satisfied(steady, 100));
 }
+
+TEST_CASE("a delay on every fourth launch falls on all rows alike", "[statistics]") {
+  const std::size_t rows = GENERATE(2, 4, 8);
+  std::vector<int> samples(rows);
+  std::vector<int> delays(rows);
+  int launch = 0;
+  for (std::uint32_t round = 0; round < 400; ++round) {
+    for (const std::size_t row : order_of_round(rows, round)) {
+      ++samples.at(row);
+      if (++launch % 4 == 0) ++delays.at(row);
+    }
+  }
+  CHECK(samples == std::vector(rows, 400));
+  for (const int count : delays) CHECK(count == Approx(100).margin(30));
+}
