@@ -64,12 +64,13 @@ double clocks_for_blocks(const DeviceSpec& spec, const Tiling& tiling, std::int6
 
 double estimated_clocks(const DeviceSpec& spec, const Operands& given, const Tiling& tiling) {
   constexpr double launch_clocks = 6000;
-  constexpr double sums_per_clock = 2;  // that one SM's share of L2 takes in and hands back
+  constexpr double cluster_clocks = 3000;  // clusters start later, and gain nothing until the loads are under way
+  constexpr double sums_per_clock = 2;     // that one SM's share of L2 takes in and hands back
 
   if (blocks_per_sm(spec, tiling.block) == 0) return std::numeric_limits<double>::max();
   const Tile& tile = tiling.block.tile;
   const std::int64_t steps = ceil_div(given.k, tile.k);
-  double clocks = 0;
+  double clocks = tile.cluster > 1 ? cluster_clocks : 0;
   if (tiling.whole_tiles > 0) clocks += clocks_for_blocks(spec, tiling, tiling.whole_tiles, steps * tile.k);
   if (const std::int64_t parts = tiling.shared_tiles * tiling.ways; parts > 0) {
     clocks += clocks_for_blocks(spec, tiling, parts, ceil_div(steps, tiling.ways) * tile.k);

@@ -36,17 +36,27 @@ __device__ void load_together(Slot slot, const TensorMap& a, const TensorMap& b,
 
 __device__ void release_everywhere(Barrier& empty) {
   const int lane = threadIdx.x % 32;
-  if (lane < CLUSTER) arrive_in_block(empty, lane);
+  if (lane < CLUSTER) CLUSTER == 1 ? arrive(empty) : arrive_in_block(empty, lane);
 }
 
-__device__ void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+__device__ void publish_barriers() {
+  if (CLUSTER > 1) asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
 
 // It orders only what has been published. A barrier that ordered all of memory would cost half a microsecond.
 __device__ void synchronize_cluster() {
+  if (CLUSTER == 1) return __syncthreads();
   asm volatile("barrier.cluster.arrive.relaxed.aligned;\n barrier.cluster.wait.aligned;" ::: "memory");
 }
 
-extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(THREADS, 1)
+// A launch in clusters takes another half a microsecond, even in clusters of one.
+#if CLUSTER > 1
+#define IN_CLUSTERS __cluster_dims__(CLUSTER)
+#else
+#define IN_CLUSTERS
+#endif
+
+extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
     matmul_cluster(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
                    const __grid_constant__ TensorMap c_map, Element* c, int m, int n, int k, int shares, Split split) {
   auto& [ring, outboxes] = dynamic_shared<Shared>();
@@ -69,6 +79,7 @@ extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(THREADS, 
     for (int index = blockIdx.x / CLUSTER; index < shares; index += gridDim.x / CLUSTER) {
       const Share share = share_of(index, m, n, k, split);
       const Corner tile{share.corner.top + rank * TILE_M, share.corner.left};
+#pragma unroll 1  // a short launch spends much of its time fetching code
       for (int start = share.begin; start < share.end; start += TILE_K) {
         load_together(cursor.next_empty(), a, b, tile, start / TILE_K, rank);
       }
@@ -81,6 +92,7 @@ extern "C" __global__ void __cluster_dims__(CLUSTER) __launch_bounds__(THREADS, 
       const Share share = share_of(index, m, n, k, split);
       Sums sums;
       Barrier* in_use = nullptr;
+#pragma unroll 1
       for (int start = share.begin; start < share.end; start += TILE_K) {
         const Slot slot = cursor.next_full();
         start_product(sums, slot.stage.a[group], slot.stage.b, start > share.begin);
