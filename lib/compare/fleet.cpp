@@ -16,30 +16,53 @@ constexpr double usual_margin = 0.10;
 constexpr double deviations = 4;  // of a fleet's own spread, which a device must also be beyond
 constexpr std::size_t most_named = 20;
 
+const Fields& device_of(const Report& report, const Result& row) {
+  static const Fields none;
+  const auto found = std::ranges::find(report.devices, Value(row.device), [](const Fields& one) { return one["id"]; });
+  return found != report.devices.end() ? *found : none;
+}
+
+// Where a launcher shows each task one GPU, every one is GPU 0, and only the address tells them apart.
+std::string name_of(const std::string& node, const Result& row, const Fields& device) {
+  if (row.device.empty()) return node;
+  const Value address = device["pci_address"];
+  return textf("{} GPU {}{}", node, row.device, address.is_null() ? "" : textf(" ({})", to_string(address)));
+}
+
 }  // namespace
+
+bool shows_untested_gpu(const Result& row) { return row.variant == "kernel" && row.status == Status::skipped; }
 
 void Fleet::add(const std::string& file, const Report& report) {
   ++files_;
   const std::string host = to_string(report.context["host"]);
+  const std::string& node = host.empty() ? file : host;
+  const auto add_trouble = [&](Result row, Status status, const char* verdict, const std::string& reason) {
+    row.status = status;
+    row.reason = reason;
+    row.metrics.set("verdict", verdict);
+    troubles_.push_back(std::move(row));
+  };
+  if (!report.complete) {
+    add_trouble({.variant = report.command, .metrics = {{"name", node}, {"host", host}, {"file", file}}},
+                Status::unchecked, "incomplete", "the run was stopped before its last row.");
+  }
+
   std::map<std::string, std::size_t> members;
   bool measured = false;
   for (const Result& row : report.results) {
+    const Fields& device = device_of(report, row);
     const auto [member, is_new] = members.emplace(row.device, members_.size());
-    if (is_new)
-      members_.push_back({textf("{}{}", host.empty() ? file : host, row.device.empty() ? "" : " GPU " + row.device),
-                          host, row.device, file});
+    if (is_new) members_.push_back({name_of(node, row, device), host, row.device, file});
 
-    const auto device =
-        std::ranges::find(report.devices, Value(row.device), [](const Fields& fields) { return fields["id"]; });
-    const std::string model = device != report.devices.end() ? to_string((*device)["name"]) : "";
+    const std::string model = to_string(device["name"]);
     const std::string key = textf("{}\n{}\n{}\n{}", model, row.time.has_value(), to_string(row.conditions),
                                   identity_of(report.command, row));
     Group& group = groups_.try_emplace(key, Group{model, row.variant, row.params, row.time.has_value()}).first->second;
     if (row.status == Status::failed) {
-      Result& failure = failures_.emplace_back(row_for(member->second, group));
-      failure.status = Status::failed;
-      failure.reason = row.reason;
-      failure.metrics.set("verdict", "failed");
+      add_trouble(row_for(member->second, group), Status::failed, "failed", row.reason);
+    } else if (report.command == "check" && shows_untested_gpu(row)) {
+      add_trouble(row_for(member->second, group), Status::unchecked, "not tested", row.reason);
     } else if (const std::optional<double> cost = cost_of(row); cost > 0) {
       group.costs.push_back(*cost);
       group.members.push_back(member->second);
@@ -80,7 +103,7 @@ void Fleet::add_outliers(Report& report, const Group& group, std::optional<doubl
 
 Report Fleet::report(std::optional<double> allowed) const {
   Report report{.command = "compare",
-                .results = failures_,
+                .results = troubles_,
                 .columns = {{"name", "device", Unit::plain},
                             {"verdict", "verdict", Unit::plain},
                             {"change", "change", Unit::change},
@@ -101,7 +124,8 @@ Report Fleet::report(std::optional<double> allowed) const {
     names.resize(most_named);
     names.push_back(textf("{} more", standing_out.size() - most_named));
   }
-  const std::string all = textf("{} in {}", counted(std::ssize(members_), "device"), counted(files_, "file"));
+  const auto devices = std::ranges::count_if(members_, [](const Member& member) { return !member.device.empty(); });
+  const std::string all = (devices > 0 ? counted(devices, "device") + " in " : "") + counted(files_, "file");
   if (!names.empty()) {
     report.notes.push_back(textf("Of {}, these stand out: {}.", all, join_in_prose(names, "and")));
   } else {

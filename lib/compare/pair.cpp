@@ -63,6 +63,10 @@ Result compare_rows(const Result* before, const Result* after, std::optional<dou
     verdict = after == nullptr ? "only before" : "only after";
     row.status = Status::skipped;
     row.reason = "the other file has no such row.";
+  } else if (cost_of(*before) && after->status == Status::skipped) {
+    verdict = "no longer runs";
+    row.status = allowed ? Status::failed : Status::skipped;
+    row.reason = after->reason;
   } else {
     judgement = judge(*before, *after);
     verdict = verdict_names.at(static_cast<std::size_t>(judgement.verdict));

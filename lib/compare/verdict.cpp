@@ -14,24 +14,26 @@ constexpr double standard_errors = 3;
 constexpr double least_change = 0.01;     // two runs differ by about this much, however steady each one is
 constexpr double widest_sameness = 0.03;  // with a wider margin than this, no difference is no evidence
 
+// For a lone sample, which shows no spread. Only long launches get just one, and those vary far less than this.
+constexpr double assumed_standard_error = 0.05;
+
 // Relative. The median's standard error is 1.25 times the mean's.
-std::optional<double> standard_error(const Timing& time) {
+double standard_error(const Timing& time) {
   const std::optional<double> spread = time.samples_ms.size() >= 5 ? robust_deviation(time.samples_ms) : time.noise;
-  if (!spread || !std::isfinite(*spread)) return std::nullopt;
+  if (!spread || !std::isfinite(*spread)) return assumed_standard_error;
   return 1.25 * *spread / std::sqrt(static_cast<double>(std::max<std::size_t>(time.samples_ms.size(), 1)));
 }
 
 Judgement by_time(const Timing& before, const Timing& after) {
   if (before.median_ms <= 0) return {.reason = "the earlier time is zero."};
   const double change = after.median_ms / before.median_ms - 1;
-  const std::optional<double> first = standard_error(before);
-  const std::optional<double> second = standard_error(after);
   if (change == 0) return {Verdict::same, change};
-  if (!first || !second) return {Verdict::unclear, change, "one sample has no spread. Try --samples 10."};
 
-  const double margin = std::max(standard_errors * std::hypot(*first, *second), least_change);
+  const double margin =
+      std::max(standard_errors * std::hypot(standard_error(before), standard_error(after)), least_change);
   if (std::abs(std::log1p(change)) > margin) return {change > 0 ? Verdict::slower : Verdict::faster, change};
   if (margin <= widest_sameness) return {Verdict::same, change};
+  if (!before.noise || !after.noise) return {Verdict::unclear, change, "one sample has no spread. Try --samples 10."};
   return {Verdict::unclear, change, textf("the samples' spread could hide a change of {:.0f}%.", 100 * margin)};
 }
 

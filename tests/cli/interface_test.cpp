@@ -137,7 +137,7 @@ TEST_CASE("under mpirun each task saves its own check, and compare reads them al
   REQUIRE(words.size() == 4);
   const ProcessOutput run = test::cudalab(words);
   CHECK(run.exit_code == 1);
-  CHECK_THAT(run.out, ContainsSubstring("in 3 files, these stand out"));
+  CHECK_THAT(run.out, ContainsSubstring("Of 3 files, these stand out"));
 }
 
 TEST_ON_GPU("a healthy GPU passes its check, unless more were expected", "[cli][large]") {

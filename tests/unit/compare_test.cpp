@@ -43,7 +43,8 @@ TEST_CASE("a change counts only when it is beyond the samples' spread", "[compar
   CHECK(verdict(run_taking(1), run_taking(1.03)) == "slower");
   CHECK(verdict(run_taking(1), run_taking(0.9)) == "faster");
   CHECK(verdict(run_taking(1, 0.2), run_taking(1.1, 0.2)) == "unclear");
-  CHECK(verdict(run_taking(1, 0, 1), run_taking(1.5, 0, 1)) == "unclear");
+  CHECK(verdict(run_taking(1, 0, 1), run_taking(1.15, 0, 1)) == "unclear");
+  CHECK(verdict(run_taking(10), run_taking(300, 0, 1)) == "slower");
 }
 
 TEST_CASE("only a clear slowdown past the limit, or a new failure, fails", "[compare]") {
@@ -56,6 +57,13 @@ TEST_CASE("only a clear slowdown past the limit, or a new failure, fails", "[com
   broken.results[0].status = Status::failed;
   CHECK(compared(run_taking(1), broken, std::nullopt).status == Status::failed);
   CHECK(compared(broken, broken).status != Status::failed);
+
+  Report skipped = run_taking(1);
+  skipped.results[0].status = Status::skipped;
+  skipped.results[0].time.reset();
+  CHECK(verdict(run_taking(1), skipped) == "no longer runs");
+  CHECK(compared(run_taking(1), skipped).status == Status::failed);
+  CHECK(compared(run_taking(1), skipped, std::nullopt).status == Status::skipped);
 }
 
 TEST_CASE("simulated rows compare by their counts", "[compare]") {
@@ -87,4 +95,23 @@ TEST_CASE("a fleet names the device that stands out, and no other", "[compare]")
   REQUIRE(report.results.size() == 1);
   CHECK(report.results[0].status == Status::failed);
   CHECK_THAT(report.notes.at(0), ContainsSubstring("node7 GPU 0"));
+}
+
+TEST_CASE("a fleet names GPUs that were not tested, and tells apart those that are each GPU 0", "[compare]") {
+  const auto check_of = [](const char* address, Status status, bool complete = true) {
+    return Report{.command = "check",
+                  .complete = complete,
+                  .context = {{"host", "node"}},
+                  .devices = {{{"id", "0"}, {"pci_address", address}}},
+                  .results = {{.device = "0", .variant = "kernel", .status = status}, {.variant = "gpu-count"}}};
+  };
+  compare::Fleet fleet;
+  fleet.add("a", check_of("1a", Status::failed));
+  fleet.add("b", check_of("2b", Status::skipped));
+  fleet.add("c", check_of("3c", Status::passed, false));
+  fleet.add("d", check_of("4d", Status::passed));
+  const Report report = fleet.report(std::nullopt);
+  CHECK(report.notes.at(0) == "Of 4 devices in 4 files, these stand out: node, node GPU 0 (1a) and node GPU 0 (2b).");
+  CHECK(report.results.at(1).metrics["verdict"] == Value("not tested"));
+  CHECK(report.results.at(2).metrics["verdict"] == Value("incomplete"));
 }
