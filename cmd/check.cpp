@@ -3,6 +3,7 @@
 #include "cmd/catalogue.hpp"
 #include "cmd/devices.hpp"
 #include "cmd/output.hpp"
+#include "compare/fleet.hpp"
 #include "core/interrupt.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
@@ -30,11 +31,11 @@ ExitCode run(const Arguments& arguments) {
   std::optional<Error> trouble;
   int present = 0;
   try {
+    if (expected || !names_a_device(arguments)) present = count_gpus().count;
     const DeviceChoice choice = choose_devices(arguments);
     if (choice.model) subjects.push_back(health::make_subject(*choice.model, nullptr));
     for (const int index : choice.gpus)
       subjects.push_back(health::make_subject(query_gpu(index), [index] { return open_gpu(index); }));
-    if (!choice.model || expected) present = count_gpus().count;
   } catch (const Error& error) {
     if (error.code() == ExitCode::usage) throw;
     trouble = error;
@@ -53,10 +54,10 @@ ExitCode run(const Arguments& arguments) {
   throw_if_interrupted();
   if (trouble) throw Error(expected ? ExitCode::failure : trouble->code(), trouble->what());
   if (exit_code_of(report) != ExitCode::ok) return ExitCode::failure;
-  if (std::ranges::any_of(report.results,
-                          [](const Result& row) { return row.status == Status::passed && !row.device.empty(); }))
-    return ExitCode::ok;
-  throw Error(ExitCode::unavailable, "no GPU was checked, so nothing passed.");
+  const auto untested = std::ranges::find_if(report.results, compare::shows_untested_gpu);
+  if (untested == report.results.end()) return ExitCode::ok;
+  if (subjects.front()->spec().simulated) throw Error(ExitCode::unavailable, "no GPU was checked, so nothing passed.");
+  throw Error(ExitCode::unavailable, textf("GPU {} was not checked: {}", untested->device, untested->reason));
 }
 
 }  // namespace

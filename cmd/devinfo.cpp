@@ -20,7 +20,7 @@ DeviceSpec fullest_spec(int index) {
 }
 
 void add_device(Report& report, const DeviceSpec& spec) {
-  const gpu::Telemetry telemetry = spec.uuid ? gpu::read_telemetry(*spec.uuid) : gpu::Telemetry{};
+  const gpu::Telemetry telemetry = spec.uuid ? gpu::read_telemetry(spec) : gpu::Telemetry{};
   const auto& link = telemetry.best_link;
   Fields& fields = report.devices.emplace_back(describe(spec));
   fields.set("pcie_generation", link ? Value(link->generation) : Value());

@@ -74,6 +74,17 @@ const Chip* find_chip(int architecture) {
   return found != std::end(chips) ? found : nullptr;
 }
 
+bool named_one_of(std::string_view card_name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(split(card_name, ' '), [&](const std::string& word) {
+    return std::ranges::count(words, split(word, '-')[0]) > 0;
+  });
+}
+
+// The small Turing chips.
+bool lacks_tensor_cores(std::string_view card_name) {
+  return named_one_of(card_name, {"GTX", "T400", "T500", "T550", "T600", "T1000", "T1200", "T2000", "MX450", "MX550"});
+}
+
 void narrow_to_g80(DeviceSpec& spec) {
   spec.registers_per_sm = spec.registers_per_block = 8192;
   spec.max_threads_per_block = 512;
@@ -150,19 +161,22 @@ std::vector<std::string> model_names() {
   return names;
 }
 
-std::optional<SmUnits> sm_units(int architecture) {
+std::optional<SmUnits> sm_units(int architecture, std::string_view card_name) {
   const Chip* chip = find_chip(architecture);
-  return chip != nullptr ? std::optional(chip->units) : std::nullopt;
+  if (chip == nullptr) return std::nullopt;
+  SmUnits units = chip->units;
+  if (lacks_tensor_cores(card_name)) units.tensor_cores = 0;
+  return units;
 }
 
 std::optional<TensorRates> tensor_rates(int architecture, std::string_view card_name) {
-  const auto named = [&](std::string_view word) { return card_name.find(word) != std::string_view::npos; };
   const Chip* chip = find_chip(architecture);
-  // The GTX 16 series has no tensor cores, and the H20 has slower ones than its chip.
-  const bool cut_down = named("GTX") || (named("H20") && !named("H200"));
-  if (chip == nullptr || chip->tensor.f16 == 0 || cut_down) return std::nullopt;
+  // The H20's are far slower than its chip's.
+  if (chip == nullptr || chip->tensor.f16 == 0 || lacks_tensor_cores(card_name) || named_one_of(card_name, {"H20"}))
+    return std::nullopt;
   const TensorRates full = chip->tensor;
-  return named("GeForce") ? TensorRates{full.f16 / 2, full.bf16 / 2, full.tf32 / 2} : full;
+  const bool halved = named_one_of(card_name, {"GeForce", "A10G", "L2", "L20", "L40"});
+  return halved ? TensorRates{full.f16 / 2, full.bf16 / 2, full.tf32 / 2} : full;
 }
 
 }  // namespace cudalab

@@ -19,9 +19,9 @@ DeviceSpec find_model(std::string_view name);
 // The cards, and then the compute capabilities.
 std::vector<std::string> model_names();
 
-std::optional<SmUnits> sm_units(int architecture);
+std::optional<SmUnits> sm_units(int architecture, std::string_view card_name);
 
-// GeForce cards run fp32 accumulation at half the rate of their chip, so the card's name matters too.
+// GeForce cards and a few others run at half the rate of their chip, so the card's name matters too.
 std::optional<TensorRates> tensor_rates(int architecture, std::string_view card_name);
 
 }  // namespace cudalab

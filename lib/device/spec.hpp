@@ -54,7 +54,7 @@ struct DeviceSpec {
   std::optional<std::int64_t> l2_bytes;
   std::optional<std::int64_t> memory_bytes;
   std::optional<int> memory_bus_bits;
-  std::optional<double> sm_clock_mhz;      // the highest
+  std::optional<double> sm_clock_mhz;      // the nominal boost; a GeForce card may run above it
   std::optional<double> memory_clock_mhz;  // two transfers per clock
   std::optional<bool> ecc;
   std::optional<int> copy_engines;
@@ -72,7 +72,7 @@ struct DeviceSpec {
   [[nodiscard]] std::optional<double> peak_fp32_gflop_per_s() const;
   [[nodiscard]] std::optional<double> peak_fp64_gflop_per_s() const;
 
-  // The rate of all SMs at the highest clock, each doing that many multiply-adds per clock.
+  // The rate of all SMs at that clock, each doing that many multiply-adds per clock.
   [[nodiscard]] std::optional<double> peak_gflop_per_s(int multiply_adds_per_clock) const;
 };
 

@@ -23,6 +23,7 @@ void check(cudaError_t status, std::string_view doing) {
     case cudaErrorInvalidAddressSpace:
     case cudaErrorInvalidPc:
     case cudaErrorLaunchFailure:
+    case cudaErrorNvlinkUncorrectable:
     case cudaErrorECCUncorrectable: throw DeviceFault(textf("the GPU faulted: {} (CUDA error {}).", cause, code));
     case cudaErrorLaunchOutOfResources: throw Skip(message);
     case cudaErrorMemoryAllocation:

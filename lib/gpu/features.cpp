@@ -77,11 +77,7 @@ void Features::copy_to(Device& peer, Address to, Address from, std::int64_t byte
 }
 
 std::optional<std::string> Features::launch_error(const Launch& launch, Stream foreign) {
-  const auto narrow = [](std::int64_t value) { return static_cast<unsigned>(value); };
-  const CUresult status = CUDALAB_DRIVER(cuLaunchKernel)(
-      device_->function(launch), narrow(launch.grid.x), narrow(launch.grid.y), narrow(launch.grid.z),
-      narrow(launch.block.x), narrow(launch.block.y), narrow(launch.block.z), narrow(launch.shared_bytes),
-      native(foreign), argument_pointers(launch).data(), nullptr);
+  const CUresult status = device_->try_launch(launch, foreign);
   if (status == CUDA_SUCCESS) return std::nullopt;
   const auto error = static_cast<cudaError_t>(status);
   return textf("{} ({}): {}", cudaGetErrorName(error), static_cast<int>(error), cudaGetErrorString(error));

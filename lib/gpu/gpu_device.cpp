@@ -100,7 +100,7 @@ CUfunction GpuDevice::function(const Launch& launch) {
   return loader_.function(launch);
 }
 
-void GpuDevice::launch(const Launch& launch, Stream stream) {
+CUresult GpuDevice::try_launch(const Launch& launch, Stream stream) {
   const auto narrow = [](std::int64_t value) { return static_cast<unsigned>(value); };
   std::vector<CUlaunchAttribute> attributes;
   if (launch.cooperative) attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
@@ -114,9 +114,10 @@ void GpuDevice::launch(const Launch& launch, Stream stream) {
                               .hStream = native(stream),
                               .attrs = attributes.data(),
                               .numAttrs = static_cast<unsigned>(attributes.size())};
-  check(CUDALAB_DRIVER(cuLaunchKernelEx)(&config, function(launch), argument_pointers(launch).data(), nullptr),
-        "launching a kernel");
+  return CUDALAB_DRIVER(cuLaunchKernelEx)(&config, function(launch), argument_pointers(launch).data(), nullptr);
 }
+
+void GpuDevice::launch(const Launch& launch, Stream stream) { check(try_launch(launch, stream), "launching a kernel"); }
 
 int GpuDevice::driver_blocks_per_sm(const Launch& launch) {
   int blocks = 0;

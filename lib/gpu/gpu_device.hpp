@@ -56,6 +56,8 @@ class GpuDevice final : public Device {
   // The launch's kernel, loaded and opted in to its shared memory.
   CUfunction function(const Launch& launch);
 
+  CUresult try_launch(const Launch& launch, Stream stream);
+
   // The driver's own answer, which the tests hold the occupancy calculator to.
   int driver_blocks_per_sm(const Launch& launch);
 

@@ -1,7 +1,9 @@
 // Not every toolkit ships nvml.h, so the few entry points used here are declared from NVML's reference manual.
 #include "gpu/nvml.hpp"
 
+#include <algorithm>
 #include <array>
+#include <fstream>
 
 #include "core/shared_library.hpp"
 
@@ -51,7 +53,13 @@ std::vector<std::string> name_reasons(unsigned long long bits) {
 
 }  // namespace
 
-Telemetry read_telemetry(const std::string& uuid) {
+std::optional<int> lanes_of_slot(const std::string& device_folder) {
+  int lanes = 0;
+  std::ifstream(device_folder + "/../max_link_width") >> lanes;
+  return lanes > 0 ? std::optional(lanes) : std::nullopt;
+}
+
+Telemetry read_telemetry(const DeviceSpec& spec) {
   static const bool started = call("nvmlInit_v2");
   Telemetry telemetry;
   if (!started) return telemetry;
@@ -60,13 +68,17 @@ Telemetry read_telemetry(const std::string& uuid) {
   if (call("nvmlSystemGetDriverVersion", release.data(), unsigned{release.size()}))
     telemetry.driver_release = release.data();
 
-  const auto gpu = query<Handle>("nvmlDeviceGetHandleByUUID", uuid.c_str());
+  const auto gpu = query<Handle>("nvmlDeviceGetHandleByUUID", spec.uuid.value_or("").c_str());
   if (!gpu) return telemetry;
   telemetry.link = link_of(*gpu, "nvmlDeviceGetCurrPcieLinkGeneration", "nvmlDeviceGetCurrPcieLinkWidth");
   telemetry.best_link = link_of(*gpu, "nvmlDeviceGetMaxPcieLinkGeneration", "nvmlDeviceGetMaxPcieLinkWidth");
+  // NVML gives the card's width even in a narrower slot. A virtual machine's slot may claim fewer lanes than are in
+  // use.
+  const std::optional<int> slot = lanes_of_slot("/sys/bus/pci/devices/" + spec.pci_address.value_or(""));
+  if (slot && telemetry.link && telemetry.best_link && *slot >= telemetry.link->lanes)
+    telemetry.best_link->lanes = std::min(telemetry.best_link->lanes, *slot);
   if (const auto milliwatts = query("nvmlDeviceGetEnforcedPowerLimit", *gpu))
     telemetry.power_limit_watts = *milliwatts / 1000.0;
-  if (const auto degrees = query("nvmlDeviceGetTemperature", *gpu, 0)) telemetry.temperature_celsius = *degrees;
   auto bits = query<unsigned long long>("nvmlDeviceGetCurrentClocksEventReasons", *gpu);
   if (!bits) bits = query<unsigned long long>("nvmlDeviceGetCurrentClocksThrottleReasons", *gpu);
   if (bits) telemetry.throttle_reasons = name_reasons(*bits);

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "device/spec.hpp"
+
 namespace cudalab::gpu {
 
 struct PcieLink {
@@ -18,7 +20,6 @@ struct Telemetry {
   std::optional<PcieLink> link;               // it steps down while the GPU is idle
   std::optional<PcieLink> best_link;          // that this GPU and its slot allow
   std::optional<double> power_limit_watts;
-  std::optional<int> temperature_celsius;
   std::optional<std::vector<std::string>> throttle_reasons;
 };
 
@@ -26,6 +27,9 @@ struct Telemetry {
 inline constexpr const char* power_cap_reason = "power cap";
 
 // By UUID, because NVML numbers GPUs in its own way and ignores CUDA_VISIBLE_DEVICES.
-Telemetry read_telemetry(const std::string& uuid);
+Telemetry read_telemetry(const DeviceSpec& spec);
+
+// The most lanes that the port above a PCI device has, from the device's folder in sysfs.
+std::optional<int> lanes_of_slot(const std::string& device_folder);
 
 }  // namespace cudalab::gpu

@@ -75,7 +75,7 @@ DeviceSpec query_gpu(int index) {
           textf("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID, properties.pciBusID, properties.pciDeviceID),
       .architecture = architecture,
       .sm_count = properties.multiProcessorCount,
-      .units = sm_units(architecture),
+      .units = sm_units(architecture, properties.name),
       .tensor_rates = tensor_rates(architecture, properties.name),
       .max_threads_per_sm = properties.maxThreadsPerMultiProcessor,
       .max_blocks_per_sm = properties.maxBlocksPerMultiProcessor,
@@ -93,7 +93,8 @@ DeviceSpec query_gpu(int index) {
       .memory_bytes = static_cast<std::int64_t>(properties.totalGlobalMem),
       .memory_bus_bits = attribute(cudaDevAttrGlobalMemoryBusWidth, index),
       .sm_clock_mhz = clock_mhz(cudaDevAttrClockRate, index),
-      .memory_clock_mhz = clock_mhz(cudaDevAttrMemoryClockRate, index),
+      // Of GPUs that share the CPU's memory, some report its clock and some its transfer rate.
+      .memory_clock_mhz = properties.integrated != 0 ? std::nullopt : clock_mhz(cudaDevAttrMemoryClockRate, index),
       .ecc = properties.ECCEnabled != 0,
       .copy_engines = properties.asyncEngineCount,
       .managed_memory = properties.managedMemory != 0,

@@ -14,19 +14,31 @@ constexpr int most_attempts = 3;
 
 using Subjects = std::span<const std::unique_ptr<Subject>>;
 
-Reading take(Subject& subject, const Test& test) {
-  throw_if_interrupted();
-  if (subject.spec().simulated) return {Status::skipped, "the simulator says nothing of a GPU's health."};
-  try {
-    return subject.read(test);
-  } catch (const Interrupted&) {
-    throw;
-  } catch (const Skip& skip) {
-    return {Status::skipped, skip.what()};
-  } catch (const Error& error) {
-    return {Status::failed, error.what()};
+class Reader {
+ public:
+  Reading take(Subject& subject, const Test& test) {
+    throw_if_interrupted();
+    if (subject.spec().simulated) return {Status::skipped, "the simulator says nothing of a GPU's health."};
+    if (faulted_) {
+      return {Status::skipped,
+              textf("CUDA refuses all work after GPU {}'s fault. Check the others with --device.", *faulted_)};
+    }
+    try {
+      return subject.read(test);
+    } catch (const Skip& skip) {
+      return {Status::skipped, skip.what()};
+    } catch (const DeviceFault& fault) {
+      faulted_ = subject.spec().id;
+      return {Status::failed, fault.what()};
+    } catch (const Error& error) {
+      if (error.code() == ExitCode::interrupted) throw Interrupted();
+      return {Status::failed, error.what()};
+    }
   }
-}
+
+ private:
+  std::optional<std::string> faulted_;
+};
 
 std::optional<double> siblings_of(std::size_t which, Subjects subjects, const std::vector<Reading>& readings) {
   std::vector<double> values;
@@ -68,9 +80,9 @@ Result judge(const DeviceSpec& spec, const Test& test, const Reading& reading, s
   return row;
 }
 
-void run_test(const Test& test, Subjects subjects, Report& report) {
+void run_test(const Test& test, Subjects subjects, Reader& reader, Report& report) {
   std::vector<Reading> readings;
-  for (const auto& subject : subjects) readings.push_back(take(*subject, test));
+  for (const auto& subject : subjects) readings.push_back(reader.take(*subject, test));
 
   for (std::size_t at = 0; at < subjects.size(); ++at) {
     Reading& best = readings[at];
@@ -78,7 +90,7 @@ void run_test(const Test& test, Subjects subjects, Report& report) {
     int attempts = 1;
     for (; attempts < most_attempts && verdict().status == Status::failed && (best.value || best.may_be_noise);
          ++attempts) {
-      Reading again = take(*subjects[at], test);
+      Reading again = reader.take(*subjects[at], test);
       const bool improves = again.status == Status::passed && again.value >= best.value;
       if (improves || (again.status == Status::failed && !again.may_be_noise)) best = std::move(again);
     }
@@ -100,7 +112,8 @@ Report examine(Subjects subjects) {
                 .show_launches = false};
   for (const auto& subject : subjects) report.devices.push_back(describe(subject->spec()));
   try {
-    for (const Test& test : tests) run_test(test, subjects, report);
+    Reader reader;
+    for (const Test& test : tests) run_test(test, subjects, reader, report);
   } catch (const Interrupted&) {
     report.complete = false;
   }

@@ -41,7 +41,7 @@ class Subject {
   virtual ~Subject() = default;
   [[nodiscard]] virtual const DeviceSpec& spec() const = 0;
 
-  // A Skip skips the test, and any other Error fails it.
+  // A Skip skips the test, and any other Error fails it. A DeviceFault also skips all that is left.
   virtual Reading read(const Test& test) = 0;
 };
 

@@ -20,7 +20,8 @@ using namespace std::chrono_literals;
 
 constexpr std::int64_t copy_bytes = 64 * mib;
 constexpr int copy_samples = 5;
-constexpr double load_seconds = 2;
+constexpr std::chrono::duration<double> load_time = 2s;
+constexpr auto poll_interval = 25ms;
 
 // One way, after the link's encoding.
 std::optional<double> gb_per_s(const std::optional<gpu::PcieLink>& link) {
@@ -42,21 +43,31 @@ class GpuSubject final : public Subject {
 
   Reading read(const Test& test) override {
     if (!device_) device_ = open_();
-    if (test.name == "kernel") return reading_of(run_matmul({.samples = 1}));
-    if (test.name == "memory") return memory();
-    if (test.name == "fp32" || test.name == "tensor") return arithmetic(std::string(test.name));
-    if (test.name == "pcie-link") return link();
-    return test.name == "throttling" ? throttling() : copies(test.name == "host-to-device");
+    Reading reading = run(test.name);
+    device_->synchronize();  // a fault that failed a row comes up again here
+    return reading;
   }
 
  private:
+  Reading run(std::string_view test) {
+    if (test == "kernel") return reading_of(run_matmul({.samples = 1}));
+    if (test == "memory") return memory();
+    if (test == "fp32" || test == "tensor") return arithmetic(std::string(test));
+    if (test == "pcie-link") return link();
+    return test == "throttling" ? throttling() : copies(test == "host-to-device");
+  }
+
   Result run_row(const Experiment& experiment, const std::string& variant, FlagTexts flags,
                  StoppingRule stopping = {.max_seconds = 0.1}) {
     const Request request{.flags = std::move(flags), .variants = {variant}, .baseline = false};
     return run_experiment(*device_, experiment, request, {.stopping = stopping}).results.at(0);
   }
 
-  Result run_matmul(StoppingRule stopping) { return run_row(matmul::experiment(), "warps", {{"n", "4096"}}, stopping); }
+  // The reference is in fp64, which most cards do slowly.
+  Result run_matmul(StoppingRule stopping) {
+    const bool fast_fp64 = spec_.peak_fp64_gflop_per_s() > 2000;
+    return run_row(matmul::experiment(), "warps", {{"n", fast_fp64 ? "4096" : "2048"}}, stopping);
+  }
 
   static Reading reading_of(const Result& row, const char* metric = nullptr,
                             std::optional<double> sheet = std::nullopt) {
@@ -73,16 +84,17 @@ class GpuSubject final : public Subject {
 
   Reading arithmetic(const std::string& variant) {
     const Result row = run_row(throughput::experiment(), variant, {});
-    return reading_of(row, "gflop_per_s", row.metrics["peak_gflop_per_s"].number());
+    const bool within_reach = variant != "tensor" || !throughput::tensor_peak_is_out_of_reach(spec_);
+    return reading_of(row, "gflop_per_s", within_reach ? row.metrics["peak_gflop_per_s"].number() : std::nullopt);
   }
 
-  [[nodiscard]] gpu::Telemetry telemetry() const { return gpu::read_telemetry(spec_.uuid.value_or("")); }
+  [[nodiscard]] gpu::Telemetry telemetry() const { return gpu::read_telemetry(spec_); }
 
   // What NVML says while `load` runs.
   std::vector<gpu::Telemetry> watch(const std::function<void()>& load) const {
     std::future<void> running = std::async(std::launch::async, load);
     std::vector<gpu::Telemetry> seen;
-    while (running.wait_for(25ms) != std::future_status::ready) seen.push_back(telemetry());
+    while (running.wait_for(poll_interval) != std::future_status::ready) seen.push_back(telemetry());
     running.get();
     return seen;
   }
@@ -116,7 +128,9 @@ class GpuSubject final : public Subject {
 
   // An idle link steps down to save power, so it is read under load.
   Reading link() {
-    const std::vector<gpu::Telemetry> seen = watch([&] { copies(true, 20 * copy_samples); });
+    Reading load;
+    const std::vector<gpu::Telemetry> seen = watch([&] { load = copies(true, 20 * copy_samples); });
+    if (load.status != Status::passed) return load;
     const auto best = std::ranges::max_element(seen, {}, [](const gpu::Telemetry& one) { return gb_per_s(one.link); });
     if (best == seen.end() || !best->link || !best->best_link) throw Skip("NVML does not report this GPU's link.");
     Reading reading{.value = gb_per_s(best->link), .sheet = gb_per_s(best->best_link)};
@@ -128,8 +142,11 @@ class GpuSubject final : public Subject {
   // Reaching the power cap is what a healthy GPU does under load.
   Reading throttling() {
     Result load;
-    const std::vector<gpu::Telemetry> seen =
-        watch([&] { load = run_matmul({.samples = INT32_MAX, .max_seconds = load_seconds}); });
+    std::vector<gpu::Telemetry> seen =
+        watch([&] { load = run_matmul({.samples = INT32_MAX, .max_seconds = load_time.count()}); });
+    // The earlier ones are from compiling and verifying.
+    const auto polls_under_load = static_cast<std::ptrdiff_t>(load_time / poll_interval);
+    seen.erase(seen.begin(), seen.end() - std::min(std::ssize(seen), polls_under_load));
     if (load.status != Status::passed) return reading_of(load);
     if (seen.empty() || !seen.back().throttle_reasons) throw Skip("NVML does not report why this GPU throttles.");
     std::map<std::string, std::size_t> polls;

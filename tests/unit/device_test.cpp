@@ -46,7 +46,7 @@ TEST_CASE("models are found in any spelling, with their published peaks", "[mode
 TEST_CASE("an unknown chip gets no guessed units and no peak", "[models]") {
   DeviceSpec spec = find_model("h100");
   spec.architecture = 990;
-  spec.units = sm_units(spec.architecture);
+  spec.units = sm_units(spec.architecture, spec.name);
   CHECK_FALSE(spec.units);
   CHECK(describe(spec)["peak_fp32_gflop_per_s"].is_null());
 }
@@ -70,4 +70,17 @@ TEST_CASE("a task gets the GPU of its local rank, or the one that it is bound to
   CHECK(gpu_of_local_rank(3, 8, false) == 3);
   CHECK(gpu_of_local_rank(3, 1, true) == 0);
   CHECK_THROWS_WITH(gpu_of_local_rank(3, 2, false), ContainsSubstring("local rank 3"));
+}
+
+TEST_CASE("cards with one chip can differ in their tensor cores", "[models]") {
+  const auto [architecture, name, rate] = GENERATE(table<int, std::string, int>({{75, "Tesla T4", 512},
+                                                                                 {75, "NVIDIA T400 4GB", 0},
+                                                                                 {75, "NVIDIA GeForce GTX 1650", 0},
+                                                                                 {86, "NVIDIA A10", 512},
+                                                                                 {86, "NVIDIA A10G", 256},
+                                                                                 {89, "NVIDIA L40S", 512},
+                                                                                 {89, "NVIDIA L40-48Q", 256}}));
+  CAPTURE(name);
+  CHECK(tensor_rates(architecture, name).value_or(TensorRates{}).f16 == rate);
+  CHECK((sm_units(architecture, name)->tensor_cores > 0) == (rate > 0));
 }

@@ -1,11 +1,16 @@
 #include "core/error.hpp"
+#include "core/files.hpp"
 #include "device/models.hpp"
+#include "gpu/nvml.hpp"
 #include "health/examination.hpp"
 #include "support/catch.hpp"
 
 using namespace cudalab;
 
 namespace {
+
+constexpr double faults = -1;
+constexpr double is_interrupted = -2;
 
 // Reaches these shares of the data sheet in `memory`, one after another, and all of it in every other test.
 class FakeGpu final : public health::Subject {
@@ -17,6 +22,8 @@ class FakeGpu final : public health::Subject {
   [[nodiscard]] const DeviceSpec& spec() const override { return spec_; }
   health::Reading read(const health::Test& test) override {
     if (test.name == "throttling") throw Skip("no NVML.");
+    if (test.name == "memory" && shares_[0] == faults) throw DeviceFault("the GPU faulted.");
+    if (test.name == "memory" && shares_[0] == is_interrupted) throw Error(ExitCode::interrupted, "interrupted");
     const double share = test.name == "memory" ? shares_[std::min(reads_++, shares_.size() - 1)] : 1;
     return {.value = 1000 * share, .sheet = has_sheet_ ? std::optional(1000.0) : std::nullopt};
   }
@@ -60,4 +67,21 @@ TEST_CASE("one noisy sample fails nothing", "[health]") {
 TEST_CASE("what cannot be judged is skipped, not passed", "[health]") {
   CHECK(rows_of("memory", {{0.9}}, false).at(0).status == Status::skipped);
   CHECK(rows_of("throttling", {{0.9}}).at(0).status == Status::skipped);
+}
+
+TEST_CASE("neither Ctrl-C nor a sibling's fault fails a healthy GPU", "[health]") {
+  CHECK(rows_of("memory", {{is_interrupted}}).empty());
+  const std::vector<Result> rows = rows_of("memory", {{0.9}, {faults}, {0.9}});
+  CHECK(rows.at(0).status == Status::passed);
+  CHECK(rows.at(1).status == Status::failed);
+  CHECK(rows.at(2).status == Status::skipped);
+  CHECK_THAT(rows.at(2).reason, ContainsSubstring("GPU 1's fault"));
+}
+
+TEST_CASE("a slot's width is that of the port above the card", "[health]") {
+  const TemporaryFolder folder;
+  write_file(folder.file("port/max_link_width"), "8\n");
+  write_file(folder.file("port/card/max_link_width"), "16\n");
+  CHECK(gpu::lanes_of_slot(folder.file("port/card")) == 8);
+  CHECK_FALSE(gpu::lanes_of_slot(folder.file("port")));
 }
