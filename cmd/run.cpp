@@ -57,7 +57,9 @@ std::vector<std::string> settings_for(const own::Program& program, const std::ve
 
   std::vector<std::string> uuids(devices.size());
   std::ranges::transform(devices, uuids.begin(), [](const DeviceSpec& spec) { return spec.uuid.value_or(spec.id); });
-  if (std::ssize(devices) < count_gpus().count) settings.push_back("CUDA_VISIBLE_DEVICES=" + join(uuids, ","));
+  const auto number = [](const DeviceSpec& spec) { return std::stoi(spec.id); };
+  if (std::ssize(devices) < count_gpus().count || !std::ranges::is_sorted(devices, {}, number))
+    settings.push_back("CUDA_VISIBLE_DEVICES=" + join(uuids, ","));
   settings.push_back("CUDA_INJECTION64_PATH=" + own::companion_library("tracer"));
   return settings;
 }

@@ -257,7 +257,12 @@ Result Trial::conclude(Report& report) {
     result_.tuning = {};
     return result_;
   }
-  if (result_.status != Status::failed && plan_.annotate && !options_->profile) plan_.annotate(result_, report.figures);
+  try {
+    if (result_.status != Status::failed && plan_.annotate && !options_->profile)
+      plan_.annotate(result_, report.figures);
+  } catch (const Error& error) {  // it may ask a device on which a later row has faulted
+    settle(Status::unchecked, textf("its figures are incomplete: {}", error.what()));
+  }
   if (bench_.spec().simulated) {
     for (const auto& module : bench_.modules()) report.sources.insert(module->files.begin(), module->files.end());
   }

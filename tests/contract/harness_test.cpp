@@ -99,3 +99,17 @@ TEST_CASE("a fault keeps the rows that were finished", "[harness]") {
   CHECK(report.results[0].status == Status::passed);
   CHECK(report.results[1].status == Status::failed);
 }
+
+TEST_ON_BOTH_DEVICES("a row whose figures cannot be read is kept, and so are the others", "[harness]") {
+  Experiment experiment = vecadd::experiment();
+  Variant& first = experiment.ladder.front();
+  first.plan = [plan = first.plan](Bench& bench) {
+    Plan steps = plan(bench);
+    steps.annotate = [](Result&, std::vector<Figure>&) { throw DeviceFault("the GPU faulted."); };
+    return steps;
+  };
+  const Report report = test::run(device, experiment, {{{"n", "100"}}, {first.name, "grid"}});
+  CHECK(report.results.at(0).status == Status::unchecked);
+  CHECK_THAT(report.results.at(0).reason, ContainsSubstring("the GPU faulted"));
+  CHECK(report.results.at(1).status == Status::passed);
+}

@@ -136,6 +136,8 @@ Plan hiding(Bench& bench) {
   if (warps > 32 && warps % 2 != 0)
     throw Skip(textf("--warps {} does not split into two blocks. Try {}.", warps, warps - 1));
 
+  if (warps > spec.max_warps_per_sm()) throw Skip(textf("an SM of this GPU holds {} warps.", spec.max_warps_per_sm()));
+
   const std::int64_t blocks = warps > 32 ? 2 : 1;
   const std::int64_t threads = warps / blocks * warp_size;
   const Kernel kernel = bench.kernel("latency/hiding.cu", "sum_in_flight", {{"LOADS", bytes / word_bytes}});

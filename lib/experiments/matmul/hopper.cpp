@@ -19,6 +19,7 @@ constexpr std::int64_t warp_rows = 16;
 constexpr std::int64_t barrier_bytes = kib;  // boxes are aligned to that, so the barriers after them take as much
 constexpr std::int64_t most_shared_bytes = 227 * kib;
 constexpr std::int64_t most_stages = 8;
+constexpr int split_products = 6;
 
 void require_hopper(const Bench& bench) {
   if (bench.spec().architecture != 90) {
@@ -52,7 +53,7 @@ Block cluster_block(const Tile& tile, const Operands& given) {
   return ring_block(tile, outbox_bytes, 4096.0 / static_cast<double>(given.element_bytes()));
 }
 
-Block split_block(const Tile& tile, const Operands& /*given*/) { return ring_block(tile, 0, 2048.0 / 6); }
+Block split_block(const Tile& tile, const Operands& /*given*/) { return ring_block(tile, 0, 2048.0 / split_products); }
 
 // Compiled before the device is asked for anything, so that --show works on the simulator too.
 Kernel kernel_of(Bench& bench, const std::string& name, const Block& block, Type operand, const Constants& more = {}) {
@@ -155,7 +156,9 @@ Plan split(Bench& bench) {
   const Tiling tiling = choose_tiling(bench, candidates, split_block);
   const Kernel kernel = kernel_of(bench, "split", tiling.block, Type::bf16);
 
-  Plan plan;
+  Plan plan{.work = bench.problem().work};
+  plan.work->peak =
+      bench.spec().peak_gflop_per_s(bench.spec().tensor_rates.value_or(TensorRates{}).bf16 / split_products);
   const auto [a, b] = split_operands(bench, plan, k);
   Device& device = bench.device();
   launch_shares(

@@ -115,7 +115,8 @@ class Survey {
     } catch (const Skip& skip) {
       row.status = Status::skipped;
       row.reason = skip.what();
-    } catch (const DeviceFault& fault) {
+    } catch (const Error& fault) {
+      if (fault.code() == ExitCode::interrupted) throw;
       row.status = Status::failed;
       row.reason = fault.what();
       report_->results.push_back(std::move(row));
@@ -210,9 +211,7 @@ Report measure(std::span<Device* const> devices, const Options& options) {
   Survey survey(report, options);
   try {
     survey_all(survey, devices, options);
-  } catch (const Interrupted&) {
-    report.complete = false;
-  } catch (const DeviceFault&) {
+  } catch (const Error&) {  // Ctrl-C, or what the last row says
     report.complete = false;
   }
   return report;
