@@ -14,7 +14,8 @@ std::optional<double> allowed_slowdown(const Arguments& arguments) {
   std::optional<std::string> text = arguments.value("--fail-slower");
   if (!text) return std::nullopt;
   if (text->ends_with('%')) text->pop_back();
-  return *text == "0" ? 0 : parse_positive_real("--fail-slower", *text) / 100;
+  const bool zero = text->starts_with('0') && text->find_first_not_of("0.") == std::string::npos;
+  return zero ? 0 : parse_positive_real("--fail-slower", *text) / 100;
 }
 
 // Two checks are a small fleet, unless they are of one GPU at two times.

@@ -4,6 +4,8 @@
 
 #include "cmd/launcher.hpp"
 #include "cmd/output.hpp"
+#include "compile/compiler.hpp"
+#include "compile/toolkit.hpp"
 #include "core/files.hpp"
 #include "core/numbers.hpp"
 #include "core/text.hpp"
@@ -109,6 +111,15 @@ DeviceChoice choose_devices(const Arguments& arguments, const std::string& needs
   DeviceChoice fallback = simulate(default_model, census.why_none);
   tell(textf("simulating an H100, because {}.", census.why_none));
   return fallback;
+}
+
+std::unique_ptr<Device> open_model(const DeviceSpec& model, SimulatorOptions options) {
+  if (!can_compile_for(model.architecture)) {
+    throw Error(ExitCode::unavailable, textf("CUDA {} cannot compile for the {} (compute capability {}). Try another "
+                                             "--model; devinfo and occupancy do know this one.",
+                                             toolkit_version(), model.name, model.compute_capability()));
+  }
+  return open_simulator(model, std::move(options));
 }
 
 std::vector<DeviceSpec> specs_of(const DeviceChoice& choice) {

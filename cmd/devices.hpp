@@ -7,6 +7,7 @@
 
 #include "cmd/command.hpp"
 #include "device/device.hpp"
+#include "sim/simulator.hpp"
 
 namespace cudalab {
 
@@ -31,6 +32,9 @@ Arguments all_gpus_by_default(Arguments arguments);
 // Where it falls back on the simulator, it says why in one line on stderr. A command for which the simulator will
 // not do gives the reason in `needs_gpu`, and gets an Error in place of a model.
 DeviceChoice choose_devices(const Arguments& arguments, const std::string& needs_gpu = "");
+
+// Refuses a model that this toolkit cannot compile for.
+std::unique_ptr<Device> open_model(const DeviceSpec& model, SimulatorOptions options = {});
 
 std::vector<DeviceSpec> specs_of(const DeviceChoice& choice);
 

@@ -7,8 +7,6 @@
 #include "cmd/own_code.hpp"
 #include "cmd/progress.hpp"
 #include "cmd/show.hpp"
-#include "compile/compiler.hpp"
-#include "compile/toolkit.hpp"
 #include "core/text.hpp"
 #include "gpu/gpu.hpp"
 #include "harness/run.hpp"
@@ -32,13 +30,17 @@ Init parse_init(const std::string& word) {
   throw Error(ExitCode::usage, textf("--init {} is not a choice. Try random, positive or ones.", in_quotes(word)));
 }
 
-std::unique_ptr<Device> open_model(const DeviceSpec& model, SimulatorOptions options) {
-  if (!can_compile_for(model.architecture)) {
-    throw Error(ExitCode::unavailable, textf("CUDA {} cannot compile for the {} (compute capability {}). Try another "
-                                             "--model; devinfo and occupancy do know this one.",
-                                             toolkit_version(), model.name, model.compute_capability()));
+// A list after --seed or --samples makes that option a flag of the sweep, and so a param of each row.
+FlagTexts sweep_over_options(Arguments& arguments, Experiment& experiment) {
+  FlagTexts texts;
+  for (const Flag& flag : {Flag{.name = "seed", .bounds = {.min = 0}}, Flag{.name = "samples", .bounds = {.max = max_samples}}}) {
+    const std::string text = arguments.value(option_name(flag.name)).value_or("");
+    if (text.find_first_of(",:") == std::string::npos) continue;
+    experiment.flags.push_back(flag);
+    texts[flag.name] = text;
+    arguments.options.erase(option_name(flag.name));
   }
-  return open_simulator(model, std::move(options));
+  return texts;
 }
 
 // One run of one command, over all of its devices.
@@ -82,15 +84,19 @@ ExitCode run_ladder(const ExperimentCommand& definition, Arguments arguments) {
   Experiment experiment = definition.experiment;
   if (definition.adapt) definition.adapt(arguments, experiment);
   add_users_kernels(arguments, experiment);
+  if (arguments.has("--show")) require_plain_output(arguments, "--show");
   if (arguments.has("--list")) {
+    require_plain_output(arguments, "--list");
     print(stdout, list_ladder(experiment));
     return ExitCode::ok;
   }
 
   // Bad input is refused before the driver is woken.
   const Output output(arguments);
+  const FlagTexts swept = sweep_over_options(arguments, experiment);
   const RunOptions options = run_options(arguments);
-  const Request request = request_of(experiment, arguments);
+  Request request = request_of(experiment, arguments);
+  request.flags.insert(swept.begin(), swept.end());
   const auto listing =
       arguments.has("--show") ? std::optional(parse_listing(arguments.value("--show").value_or(""))) : std::nullopt;
   Sweep sweep = expand(experiment, request, false);
@@ -99,7 +105,7 @@ ExitCode run_ladder(const ExperimentCommand& definition, Arguments arguments) {
   if (choice.model) sweep = expand(experiment, request, true);
   const Invocation invocation{experiment, arguments, choice, sweep};
   if (listing) {
-    print(stdout, show_code(compile_sweep(*invocation.open(0), experiment, sweep), *listing));
+    print(stdout, show_code(experiment, compile_sweep(*invocation.open(0), experiment, sweep), *listing));
     return ExitCode::ok;
   }
 

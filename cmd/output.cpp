@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <ctime>
+#include <filesystem>
 #include <system_error>
 
 #include "cmd/launcher.hpp"
@@ -41,6 +42,19 @@ Format format_of_file(const std::string& path) {
               textf("-o {} does not say its format. End it in .json, .csv, .md, .html or .txt.", in_quotes(path)));
 }
 
+void check_not_in_use(const std::string& path, const Arguments& arguments) {
+  const auto whole = [](const std::string& name) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name, ignored), ignored);
+  };
+  std::vector<std::string> others = arguments.operands;
+  for (const auto& [option, values] : arguments.options) {
+    if (option != "--output") others.insert(others.end(), values.begin(), values.end());
+  }
+  if (std::ranges::count(others, whole(path), whole) == 0) return;
+  throw Error(ExitCode::usage, textf("-o {} would replace another file of this command. Try another name.", in_quotes(path)));
+}
+
 }  // namespace
 
 std::vector<Option> output_options() {
@@ -58,6 +72,11 @@ std::vector<Option> output_options() {
 
 ExitCode exit_code_of(const Report& report) {
   return std::ranges::count(report.results, Status::failed, &Result::status) > 0 ? ExitCode::failure : ExitCode::ok;
+}
+
+void require_plain_output(const Arguments& arguments, const std::string& option) {
+  if (!arguments.has("--output") && lower_case(arguments.value("--format").value_or("table")) == "table") return;
+  throw Error(ExitCode::usage, textf("{} prints plain text, and takes neither -o nor --format. Try > FILE.", option));
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && environment("TERM") != "dumb"; }
@@ -79,6 +98,7 @@ Output::Output(const Arguments& arguments, std::FILE* stream)
     file_format_ = format_of_file(*pattern);
     path_ = expand_placeholders(*pattern);
     check_writable(*path_);
+    check_not_in_use(*path_, arguments);
   }
 }
 
@@ -96,7 +116,7 @@ void Output::deliver(Report report) const {
 }
 
 void Output::deliver_text(const std::function<std::string(Format, const Style&)>& make, bool prints) const {
-  // The file comes first, since a closed pipe ends the process. Neither failure may cost the other its copy.
+  // Neither failure may cost the other its copy.
   std::optional<Error> unsaved;
   try {
     if (path_) write_file(*path_, make(file_format_, {.unicode = style_.unicode, .lines = style_.lines}));
@@ -109,6 +129,7 @@ void Output::deliver_text(const std::function<std::string(Format, const Style&)>
 
 void print(std::FILE* stream, const std::string& text) {
   if (std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0) return;
+  if (errno == EPIPE) return;  // the reader has had enough
   throw Error(ExitCode::failure, textf("cannot print the output: {}.", std::generic_category().message(errno)));
 }
 

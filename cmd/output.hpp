@@ -37,6 +37,9 @@ class Output {
 // A failure when any row failed.
 ExitCode exit_code_of(const Report& report);
 
+// For an option that prints something other than a report.
+void require_plain_output(const Arguments& arguments, const std::string& option);
+
 // One that can move its cursor and show colour.
 bool is_terminal(std::FILE* stream);
 

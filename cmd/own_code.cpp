@@ -39,15 +39,15 @@ std::vector<Option> kernel_options(const Experiment& experiment) {
            {},
            heading,
            true},
-          {"--entry", "NAME", "Which of its kernels, or which instance of a template", {}, {}, heading},
+          {"--entry", "NAME", "Which kernel of that file, or which instance of a template", {}, {}, heading},
           {"--grid",
            "SHAPE",
-           textf("Its blocks, as numbers or expressions (default: {})", usual.grid),
+           textf("Blocks for --kernel, as numbers or expressions (default: {})", usual.grid),
            {},
            {},
            heading},
-          {"--block", "SHAPE", textf("Its threads, likewise (default: {})", usual.block), {}, {}, heading},
-          {"--smem", "N", "Its bytes of dynamic shared memory, likewise", {}, {}, heading}} +
+          {"--block", "SHAPE", textf("Threads for --kernel, likewise (default: {})", usual.block), {}, {}, heading},
+          {"--smem", "N", "Bytes of dynamic shared memory for --kernel, likewise", {}, {}, heading}} +
       compiler_options(heading);
   std::ranges::find(options, "--define", &Option::name)->help =
       "Define a macro; a list such as TILE=8,16,32 is a sweep";

@@ -11,7 +11,6 @@
 #include "core/units.hpp"
 #include "gpu/gpu.hpp"
 #include "harness/sweep.hpp"
-#include "sim/simulator.hpp"
 
 namespace cudalab {
 namespace {
@@ -31,13 +30,14 @@ std::vector<std::unique_ptr<Device>> open_all(const DeviceChoice& choice) {
     DeviceSpec spec = *choice.model;
     spec.id = id;
     spec.peers = {other};
-    devices.push_back(open_simulator(spec));
+    devices.push_back(open_model(spec));
   }
   return devices;
 }
 
 ExitCode run(const Arguments& arguments) {
   if (arguments.has("--list")) {
+    require_plain_output(arguments, "--list");
     print(stdout, list_ladder(peer::outline()));
     return ExitCode::ok;
   }
@@ -58,6 +58,7 @@ ExitCode run(const Arguments& arguments) {
   const std::vector<std::unique_ptr<Device>> owners = open_all(choice);
   std::vector<Device*> devices(owners.size());
   std::ranges::transform(owners, devices.begin(), &std::unique_ptr<Device>::get);
+  check_row_count(peer::row_count(std::ssize(devices), options));
   const Report report = peer::measure(devices, options);
   if (report.complete &&
       std::ranges::all_of(report.results, [](const Result& row) { return row.status == Status::skipped; })) {
@@ -71,11 +72,9 @@ ExitCode run(const Arguments& arguments) {
 }  // namespace
 
 Command peer_command() {
-  // There is no baseline, no kernel to show and no arithmetic on the inputs.
+  // There is no kernel to show, and no arithmetic on the inputs.
   std::vector<Option> shared = ladder_options(peer::outline());
-  std::erase_if(shared, [](const Option& one) {
-    return one.name == "--no-baseline" || one.name == "--show" || one.name == "--init";
-  });
+  std::erase_if(shared, [](const Option& one) { return one.name == "--show" || one.name == "--init"; });
   return {.name = "peer",
           .group = Group::host,
           .summary = "Copies between GPUs, with and without peer access",

@@ -21,8 +21,15 @@ std::string source_listing(const Module& module) {
 }
 
 // With these lines, --kernel launches the file as the variant does.
-std::string geometry_of(const CompiledRow& row) {
-  if (!row.variant->geometry || row.launches.empty()) return "";
+std::string geometry_of(const Experiment& experiment, const CompiledRow& row) {
+  if (!experiment.contract || row.launches.empty() || row.variant->role == Role::always) return "";
+  if (!row.variant->geometry) {
+    std::vector<std::string> starts;
+    for (const Variant& variant : experiment.ladder) {
+      if (variant.geometry) starts.push_back(variant.name);
+    }
+    return textf("// This variant takes more than --kernel gives. To start a kernel of your own, take\n// {}.\n", join_in_prose(starts, "or"));
+  }
   Geometry geometry = *row.variant->geometry;
   if (geometry.block.empty()) geometry.block = to_string(row.launches.front().block);
   return own::geometry_comment(geometry);
@@ -63,14 +70,14 @@ Listing parse_listing(const std::string& word) {
   throw Error(ExitCode::usage, textf("--show {} is not a choice. Try source, ptx or sass.", in_quotes(word)));
 }
 
-std::string show_code(const std::vector<CompiledRow>& rows, Listing listing) {
+std::string show_code(const Experiment& experiment, const std::vector<CompiledRow>& rows, Listing listing) {
   std::vector<std::string> listings;
   std::set<std::string> shown;
   for (const CompiledRow& row : rows) {
     for (const auto& module : row.modules) {
       if (!shown.insert(module->source + to_string(module->constants)).second) continue;
       listings.push_back(textf("// {}, for {}\n{}\n{}", printable(module->source), printable(row.variant->name),
-                               listing == Listing::source ? geometry_of(row) : "", code_of(*module, listing)));
+                               listing == Listing::source ? geometry_of(experiment, row) : "", code_of(*module, listing)));
     }
   }
   if (!listings.empty()) return join(listings, "\n");

@@ -16,6 +16,6 @@ enum class Listing { source, ptx, sass };
 Listing parse_listing(const std::string& word);
 
 // The code of each row's kernels. Throws when no row has any.
-std::string show_code(const std::vector<CompiledRow>& rows, Listing listing);
+std::string show_code(const Experiment& experiment, const std::vector<CompiledRow>& rows, Listing listing);
 
 }  // namespace cudalab

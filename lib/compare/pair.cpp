@@ -63,9 +63,10 @@ Result compare_rows(const Result* before, const Result* after, std::optional<dou
     verdict = after == nullptr ? "only before" : "only after";
     row.status = Status::skipped;
     row.reason = "the other file has no such row.";
-  } else if (cost_of(*before) && after->status == Status::skipped) {
-    verdict = "no longer runs";
-    row.status = allowed ? Status::failed : Status::skipped;
+  } else if (after->status == Status::skipped) {
+    const bool ran_before = before->status != Status::skipped;
+    verdict = ran_before ? "no longer runs" : "skipped";
+    row.status = ran_before && allowed ? Status::failed : Status::skipped;
     row.reason = after->reason;
   } else {
     judgement = judge(*before, *after);
@@ -122,6 +123,8 @@ Comparison compare_runs(const Report& before, const Report& after, std::optional
   }
 
   std::vector<std::string> warnings = warnings_for(before, after);
+  matched.erase(nullptr);
+  if (matched.empty()) warnings.emplace_back("No row is in both files, so nothing was compared.");
   report.notes = warnings;
   report.notes.push_back(summary_of(report.results));
   return {std::move(report), std::move(warnings)};

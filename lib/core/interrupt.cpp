@@ -37,6 +37,10 @@ void catch_interrupts() {
   struct sigaction inherited{};
   sigaction(SIGHUP, nullptr, &inherited);
   if (inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+
+  // A handler, because the programs that cudalab starts would inherit SIG_IGN.
+  action.sa_handler = [](int /*signal*/) {};
+  sigaction(SIGPIPE, &action, nullptr);
 }
 
 bool interrupt_requested() { return first_signal_ms.load(std::memory_order_relaxed) != 0; }

@@ -11,6 +11,7 @@ class Interrupted : public Error {
 };
 
 // From here on, SIGINT, SIGTERM and SIGHUP set a flag. Another one, a second or more later, ends the process at once.
+// A closed pipe only fails the write, so that files are still saved and temporary ones removed.
 void catch_interrupts();
 
 bool interrupt_requested();

@@ -65,6 +65,10 @@ struct Counts {
   std::vector<LineTally> lines;  // by file, then line
 
   [[nodiscard]] bool sampled() const { return blocks_simulated < blocks_total; }
+  // How many of the grid's blocks each simulated one stands for.
+  [[nodiscard]] double weight() const {
+    return blocks_simulated > 0 ? static_cast<double>(blocks_total) / static_cast<double>(blocks_simulated) : 0;
+  }
   Counts& operator+=(const Counts& other);
   bool operator==(const Counts&) const = default;
 };

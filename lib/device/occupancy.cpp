@@ -93,6 +93,7 @@ OccupancyWorking work_out_occupancy(const DeviceSpec& spec, const BlockNeeds& ne
   // The driver's figure holds for chips that the toolkit knows only by their major version.
   working.blocks_by_slots = spec.max_blocks_per_sm;
   if (needs.registers > spec.max_registers_per_thread) working.blocks_by_registers = 0;
+  if (needs.depth > spec.max_block.z) working.blocks_by_warps = 0;
 
   const std::pair<const char*, int> limits[] = {{"warps", working.blocks_by_warps},
                                                 {"registers", working.blocks_by_registers.value_or(INT_MAX)},

@@ -14,6 +14,7 @@ struct BlockNeeds {
   int registers = 0;              // per thread
   std::int64_t shared_bytes = 0;  // static and dynamic; above 48 KiB the kernel is taken to have opted in
   int barriers = 1;
+  std::int64_t depth = 1;  // threads along z, the one side with a limit below that of the whole
 };
 
 // The steps on the way to the answer.

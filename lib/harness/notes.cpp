@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "harness/findings.hpp"
 
 namespace cudalab {
 namespace {
@@ -87,13 +88,46 @@ Note on_last_wave(const DeviceSpec& spec, Rows rows) {
                name_of(*best, rows), launch.waves, 100 * (launch.waves - std::floor(launch.waves)));
 }
 
+// Rows sample different shares of their grids, so their totals can rank them backwards.
+Note on_sampling(Rows rows) {
+  constexpr std::size_t most_named = 8;
+  std::size_t sampled = 0;
+  std::vector<std::string> estimates;
+  for (const Result& row : rows) {
+    double wavefronts = 0;
+    bool whole = true;
+    for (const LaunchRecord& launch : row.launches) {
+      if (!launch.counts) continue;
+      const Tally& tally = launch.counts->total;
+      wavefronts += launch.counts->weight() * static_cast<double>(tally.shared_load_wavefronts + tally.shared_store_wavefronts);
+      whole = whole && !launch.counts->sampled();
+    }
+    sampled += whole ? 0 : 1;
+    if (wavefronts > 0 && wavefronts < 1e18 && estimates.size() <= most_named)
+      estimates.push_back(textf("{} {}", name_of(row, rows), compact_count(std::llround(wavefronts))));
+  }
+  if (sampled == 0) return std::nullopt;
+  const bool ranks = estimates.size() > 1 && estimates.size() <= most_named;
+  return textf("Only the simulated blocks are counted and checked; --full runs them all.{}",
+               ranks ? textf(" Over whole grids, the wavefronts would be about: {}.", join(estimates, ", ")) : "");
+}
+
+Note on_wide_accesses(Rows rows) {
+  const Result* row = highest_scoring(rows, [](const Result& each) {
+    const Tally tally = tally_of(each).value_or(Tally{});
+    return tally.global_load_sectors > 12 * tally.global_load_requests ? 1.0 : 0.0;
+  });
+  if (row == nullptr) return std::nullopt;
+  return "A warp that loads 4 bytes a thread fills 4 sectors, and at 16 bytes a thread, 16. Only more is waste.";
+}
+
 }  // namespace
 
 std::vector<std::string> notes_on(const DeviceSpec& spec, Rows results, std::span<const std::int64_t> footprints,
                                   bool launches_shown) {
   std::vector<std::string> notes;
   for (const Note& note : {on_throttling(spec, results), on_launch_cost(results), on_cache(spec, results, footprints),
-                           on_spills(results), launches_shown ? on_last_wave(spec, results) : Note()}) {
+                           on_spills(results), launches_shown ? on_last_wave(spec, results) : Note(), on_sampling(results), launches_shown ? on_wide_accesses(results) : Note()}) {
     if (note) notes.push_back(*note);
   }
   return notes;

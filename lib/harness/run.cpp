@@ -50,15 +50,17 @@ void compare_with_baseline(std::span<Result> results) {
 // One sweep on one device.
 class SweepRun {
  public:
-  SweepRun(Device& device, const Experiment& experiment, const RunOptions& options, Report& report)
+  SweepRun(Device& device, const Experiment& experiment, RunOptions options, Report& report)
       : device_(device),
         experiment_(experiment),
-        options_(options),
+        options_(std::move(options)),
         report_(report),
         first_row_(report.results.size()) {}
 
   RunOutcome run(const Sweep& sweep) {
     for (const Round& round : sweep) {
+      if (round.params.contains("seed")) options_.seed = round.params["seed"].integer();
+      if (round.params.contains("samples")) options_.stopping.samples = round.params["samples"].integer();
       const std::size_t first = report_.results.size();
       run_round(round);
       compare_with_baseline(std::span(report_.results).subspan(first));
@@ -159,7 +161,7 @@ class SweepRun {
 
   Device& device_;
   const Experiment& experiment_;
-  const RunOptions& options_;
+  RunOptions options_;  // of the current round
   Report& report_;
   std::size_t first_row_;
   std::vector<std::int64_t> footprints_;  // of each row's arrays

@@ -47,13 +47,6 @@ Axis axis_of(const Flag& flag, const FlagTexts& texts, bool simulated) {
           flag.shape ? as_values(parse_shapes(option, text)) : as_values(parse_counts(option, text, flag.bounds))};
 }
 
-void check_row_count(std::int64_t rows) {
-  if (rows <= max_sweep_rows) return;
-  throw Error(ExitCode::usage, textf("this sweep has at least {} rows; the limit is {}. Try larger steps or fewer "
-                                     "variants, or split it.",
-                                     with_commas(rows), with_commas(max_sweep_rows)));
-}
-
 // `base` with each combination of the axes' values added.
 std::vector<Params> cross(const Params& base, const std::vector<const Axis*>& axes) {
   std::int64_t count = 1;
@@ -137,6 +130,13 @@ Sweep expand(const Experiment& experiment, const Request& request, bool simulate
     sweep.push_back(std::move(round));
   }
   return sweep;
+}
+
+void check_row_count(std::int64_t rows) {
+  if (rows <= max_sweep_rows) return;
+  throw Error(ExitCode::usage, textf("this sweep has at least {} rows; the limit is {}. Try larger steps or fewer "
+                                     "variants, or split it.",
+                                     with_commas(rows), with_commas(max_sweep_rows)));
 }
 
 std::int64_t row_count(const Sweep& sweep) {

@@ -41,6 +41,9 @@ void check_variant_names(const Experiment& experiment, const Request& request);
 
 std::int64_t row_count(const Sweep& sweep);
 
+// Throws a usage Error for more than a sweep may have.
+void check_row_count(std::int64_t rows);
+
 // False for a flag that tunes some variant.
 bool defines_problem(const Experiment& experiment, const std::string& flag_name);
 

@@ -28,6 +28,13 @@ void attach(std::vector<LaunchRecord>& launches, const Observation& observation)
 
 bool sampled(const LaunchRecord& launch) { return launch.counts && launch.counts->sampled(); }
 
+// An output that no block writes looks like one that a skipped block would have written.
+bool may_leave_gaps(const Result& row, std::int64_t written, std::int64_t outputs) {
+  const LaunchRecord* launch = row.main_launch();
+  return launch != nullptr && sampled(*launch) &&
+         static_cast<double>(written) * launch->counts->weight() < static_cast<double>(outputs) - 0.5;
+}
+
 }  // namespace
 
 Result blank_result(const Row& row, const DeviceSpec& spec, const RunOptions& options) {
@@ -79,6 +86,8 @@ void Trial::plan() {
       for (const Launch* launch : launches_in(*steps)) check_launch(bench_.spec(), *launch);
     }
     for (const Launch* launch : launches_in(plan_.steps)) result_.launches.push_back(describe(bench_.spec(), *launch));
+    if (!result_.launches.empty() && std::ranges::none_of(result_.launches, &LaunchRecord::main))
+      result_.launches.front().main = true;
   });
   result_.tuning = bench_.choices();
 }
@@ -159,6 +168,9 @@ bool Trial::passes(Verifier& verifier, const Tolerance& tolerance, bool on_integ
     settle(Status::failed, join(faults, "; "));
   } else if (verdict.checked == 0) {
     settle(Status::unchecked, "the output depends on blocks that were not simulated; --full runs them all.");
+  } else if (row_->variant->role == Role::always && may_leave_gaps(result_, verdict.checked, problem.output.count)) {
+    settle(Status::unchecked, textf("the simulated blocks wrote {} rightly, but at that rate the grid might not write all {}; --full shows.",
+                                    counted(verdict.checked, "output"), with_commas(problem.output.count)));
   } else if (!row_->variant->if_correct.empty()) {
     settle(Status::unchecked, row_->variant->if_correct);
   } else {
@@ -181,7 +193,9 @@ void Trial::verify(Verifier& verifier) {
     passes(verifier, tolerance, false);
     if (result_.status == Status::failed || std::ranges::any_of(result_.launches, sampled)) return;
     const std::vector<LaunchRecord> counted_on_real_inputs = result_.launches;
+    finished_ = false;  // should Ctrl-C come now
     if (passes(verifier, exact, true)) result_.launches = counted_on_real_inputs;
+    finished_ = true;
   });
   if (verified_sample_ && options_->stopping.satisfied({&verified_sample_->milliseconds, 1}, seconds_spent_)) {
     keep(*verified_sample_);

@@ -33,6 +33,7 @@ class Accountant {
     row.launches = {describe(spec_at(began.place),
                              {{module, began.kernel.name}, began.grid, began.block, began.dynamic_shared_bytes})};
     row.launches.front().kernel = row.variant;
+    row.launches.front().main = true;
     add_time(row, began.place, began.interval);
     unfinished_ = report_.results.size() - 1;
   }

@@ -32,6 +32,26 @@ TEST_CASE("a sweep gives every combination, and a variant runs once for flags th
   CHECK(report.results.back().baseline);
 }
 
+TEST_CASE("seeds can be swept, and each row marks one launch as its main one", "[cli]") {
+  const Report report = report_of("reduce --n 600 --variant sequential --no-baseline --seed 1,2");
+  CHECK(report.results.at(1).params["seed"] == Value(2));
+  CHECK(report.results.at(1).conditions["seed"] == Value(2));
+  CHECK(report.results.at(0).metrics["value"] != report.results.at(1).metrics["value"]);
+  CHECK(std::ranges::count(report.results.at(0).launches, true, &LaunchRecord::main) == 1);
+}
+
+TEST_CASE("a block that is too deep cannot be resident", "[cli]") {
+  const Result row = report_of("occupancy --block 1x1x128").results.at(0);
+  CHECK(row.metrics["blocks_per_sm"] == Value(0));
+  CHECK_THAT(row.reason, ContainsSubstring("along z"));
+}
+
+TEST_CASE("a closed pipe loses no file", "[cli]") {
+  const TemporaryFolder folder;
+  run_process({"sh", "-c", R"("$0" graph --device sim --kernels 3 --dot "$1" | true)", test::program_path(), folder.file("g.dot")});
+  CHECK(std::filesystem::exists(folder.file("g.dot")));
+}
+
 TEST_CASE("a block that is too large is an error alone, and a skipped row in a sweep", "[cli]") {
   const ProcessOutput alone = test::cudalab({"matmul", "--tile", "64", "--variant", "tiled"});
   CHECK(alone.exit_code == 2);

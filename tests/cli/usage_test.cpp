@@ -30,6 +30,11 @@ TEST_CASE("bad input gets one line on stderr and exit code 2", "[usage]") {
       {"vecadd --device gpu", "sim"},
       {"vecadd -o results.xlsx", ".json"},
       {"vecadd -o /proc/results.json", "cannot write"},
+      {"vecadd --show source -o kernel.txt", "plain text"},
+      {"vecadd --list --format json", "plain text"},
+      {"streams --trace same.json -o ./same.json", "would replace"},
+      {"compare a.json b.json -o a.json", "would replace"},
+      {"peer --bytes 1:30000", "100,000"},
       {"vecad", "Did you mean vecadd?"},
   }));
   const ProcessOutput run = test::cudalab(split(line, ' '));

@@ -48,6 +48,14 @@ TEST_CASE("a variant's source works unchanged as a user's kernel, at another siz
   CHECK(Desk().rows(test::cudalab(split(shown + " --show source", ' ')).out, raced).at(0).status == Status::passed);
 }
 
+TEST_CASE("a sample does not pass a kernel whose grid is too small", "[kernel]") {
+  const std::string slowly = "__global__ void add(const float* a, const float* b, float* c, int n) {\n"
+      "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
+      "  for (int again = 0; again < 200; ++again) ((volatile float*)c)[i] = a[i] + b[i];\n}\n";
+  CHECK(Desk().rows(slowly, "vecadd --n 2^22").at(0).status == Status::passed);
+  CHECK(Desk().rows(slowly, "vecadd --n 2^22 --grid n/bx-1").at(0).status == Status::unchecked);
+}
+
 TEST_CASE("a list after -D sweeps constants, and the geometry follows them", "[kernel]") {
   const std::vector<Result> rows =
       Desk().rows(adds, "vecadd --n 1000 -D WIDTH=32,64 --block 2*WIDTH --grid ceil(n/bx) --smem 4*WIDTH");

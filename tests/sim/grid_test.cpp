@@ -51,6 +51,17 @@ TEST_CASE("a large launch runs its first, middle and last blocks, and the rest s
   CHECK(device->known_ranges(rig.a.address(), rig.a.bytes()).at(0).bytes == rig.a.bytes());
 }
 
+TEST_CASE("the sampled blocks do not line up along the grid's edge", "[grid]") {
+  const auto device = open_simulator(find_model("h100"), {.whole_launch_budget = 300, .sample_budget = 400});
+  const Rig rig(*device, "if (blockIdx.x == gridDim.x - 1) b[blockIdx.y] = 1;");
+  for (std::int64_t side = 12; side < 40; ++side) {
+    const Counts counts = rig.run({side, side}, {1}).counts;
+    CAPTURE(side, counts.blocks_simulated);
+    REQUIRE(counts.sampled());
+    CHECK(3 * counts.total.global_store_requests < counts.blocks_simulated);
+  }
+}
+
 TEST_CASE("what comes of unknown data is unknown, and raises no hazard", "[grid]") {
   const auto device = impatient();
   const Rig rig(*device, "if (gridDim.x > 1) b[i] = 1; else a[t] = a[b[32 + t] - 1];");

@@ -64,6 +64,7 @@ TEST_CASE("only a clear slowdown past the limit, or a new failure, fails", "[com
   CHECK(verdict(run_taking(1), skipped) == "no longer runs");
   CHECK(compared(run_taking(1), skipped).status == Status::failed);
   CHECK(compared(run_taking(1), skipped, std::nullopt).status == Status::skipped);
+  CHECK(compared(skipped, skipped).status == Status::skipped);
 }
 
 TEST_CASE("simulated rows compare by their counts", "[compare]") {
@@ -84,7 +85,7 @@ TEST_CASE("rows on one side only are listed, and differing conditions are warned
   const compare::Comparison comparison = compare::compare_runs(run_taking(1), after, 0.05);
   CHECK(comparison.report.results.at(0).metrics["verdict"] == Value("only after"));
   CHECK(comparison.report.results.at(1).metrics["verdict"] == Value("only before"));
-  CHECK(comparison.warnings.size() == 3);
+  CHECK(comparison.warnings.size() == 4);
 }
 
 TEST_CASE("a fleet names the device that stands out, and no other", "[compare]") {

@@ -37,7 +37,7 @@ std::function<std::string(const Params&)> only_for(std::vector<Type> types) {
     std::vector<std::string> names;
     names.reserve(types.size());
     for (const Type type : types) names.emplace_back(type_name(type));
-    return textf("it takes --type {}, not {}.", join_in_prose(names, "or"), type_name(type_of(params)));
+    return textf("this variant takes --type {}, not {}.", join_in_prose(names, "or"), type_name(type_of(params)));
   };
 }
 

@@ -23,6 +23,7 @@ std::optional<std::int64_t> largest(std::int64_t least, std::int64_t most,
 }  // namespace
 
 Gain find_gain(const DeviceSpec& spec, const BlockNeeds& needs) {
+  if (needs.depth > spec.max_block.z) return {};
   const auto blocks = [&](std::int64_t threads, std::int64_t registers, std::int64_t shared_bytes) {
     return work_out_occupancy(spec, {threads, static_cast<int>(registers), shared_bytes}).occupancy.blocks_per_sm;
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/error.hpp"
+#include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "experiments/occupancy/gain.hpp"
@@ -17,7 +18,6 @@ constexpr std::int64_t most_threads = 1 << 19;
 constexpr std::int64_t most_registers = 1024;
 constexpr std::int64_t most_shared_bytes = 16 * mib;
 
-// Only the number of threads matters here, whatever the block's shape.
 BlockNeeds needs_of(const Params& params) {
   const Shape block = params["block"].shape();
   if (block.volume() > most_threads) {
@@ -25,7 +25,7 @@ BlockNeeds needs_of(const Params& params) {
                 textf("--block {} is more than {} threads, and no GPU allows over 1,024. Try --block 256.",
                       to_string(block), with_commas(most_threads)));
   }
-  return {block.volume(), static_cast<int>(params["regs"].integer()), params["smem"].integer()};
+  return {.threads = block.volume(), .registers = static_cast<int>(params["regs"].integer()), .shared_bytes = params["smem"].integer(), .depth = block.z};
 }
 
 Result row_for(const DeviceSpec& spec, const BlockNeeds& needs) {
@@ -94,7 +94,10 @@ Report calculate(const std::vector<DeviceSpec>& specs, const FlagTexts& texts) {
   const std::vector<Params> all = combinations(flags(), texts, false);
   for (const DeviceSpec& spec : specs) {
     report.devices.push_back(describe(spec));
-    for (const Params& params : all) report.results.push_back(row_for(spec, needs_of(params)));
+    for (const Params& params : all) {
+      throw_if_interrupted();
+      report.results.push_back(row_for(spec, needs_of(params)));
+    }
   }
   if (report.results.size() == 1) report.sections = show_working(specs.front(), needs_of(all.front()));
   draw_swept_flags(report);

@@ -69,8 +69,8 @@ Section room(const DeviceSpec& spec, const BlockNeeds& needs, const OccupancyWor
     return std::pair<std::string, std::string>(label, text + (binds ? "  <- the limit" : ""));
   };
   const std::string by_warps =
-      needs.threads > spec.max_threads_per_block
-          ? textf("0 blocks: a block may have {} threads", with_commas(spec.max_threads_per_block))
+      working.blocks_by_warps == 0
+          ? textf("0 blocks: a block may have {} threads, {} of them along z", with_commas(spec.max_threads_per_block), spec.max_block.z)
           : quotient(spec.max_warps_per_sm(), ceil_div(needs.threads, warp_size), working.blocks_by_warps);
   const std::string by_shared =
       working.blocks_by_shared
@@ -120,7 +120,8 @@ std::string why_none_fit(const DeviceSpec& spec, const BlockNeeds& needs) {
   const auto over = [&](std::int64_t asked, const char* what, std::int64_t limit) {
     reasons.push_back(textf("{} {} are over the limit of {}", with_commas(asked), what, with_commas(limit)));
   };
-  if (working.blocks_by_warps == 0) over(needs.threads, "threads per block", spec.max_threads_per_block);
+  if (needs.threads > spec.max_threads_per_block) over(needs.threads, "threads per block", spec.max_threads_per_block);
+  if (needs.depth > spec.max_block.z) over(needs.depth, "threads along z", spec.max_block.z);
   if (needs.registers > spec.max_registers_per_thread) {
     over(needs.registers, "registers per thread", spec.max_registers_per_thread);
   } else if (working.blocks_by_registers == 0) {

@@ -199,6 +199,10 @@ Experiment outline() {
                      {"wrong-stream", "the error from launching into another GPU's stream"}}};
 }
 
+std::int64_t row_count(std::int64_t devices, const Options& options) {
+  return std::ssize(options.bytes) * 2 * devices * std::max<std::int64_t>(devices, 2) + 1;
+}
+
 Report measure(std::span<Device* const> devices, const Options& options) {
   Report report{.command = "peer",
                 .columns = {{"gb_per_s", "GB/s"},

@@ -24,6 +24,9 @@ struct Options {
 // Each variant's name and idea. They have no plans.
 Experiment outline();
 
+// At most.
+std::int64_t row_count(std::int64_t devices, const Options& options);
+
 // Rows for each device alone, and for each ordered pair. After Ctrl-C or a fault, the report is marked incomplete.
 Report measure(std::span<Device* const> devices, const Options& options);
 

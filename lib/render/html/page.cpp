@@ -53,6 +53,7 @@ bool has_figure(const Report& report) {
 // A command that draws its own bars or curves knows best what to put in them.
 std::string figures_html(const Report& report, const ParamRoles& roles) {
   std::string html;
+  for (const Figure& figure : report.figures) html += figure_html(figure);
   // The rows of these two measure different things, which do not belong on one scale.
   if (report.command != "check" && report.command != "compare") {
     const std::vector<Curves> sweeps = sweeps_of(report, roles);
@@ -64,7 +65,6 @@ std::string figures_html(const Report& report, const ParamRoles& roles) {
     }
     for (const Roofline& roofline : rooflines_of(report)) html += figure_html(roofline);
   }
-  for (const Figure& figure : report.figures) html += figure_html(figure);
   return element("div", "cards", html);
 }
 

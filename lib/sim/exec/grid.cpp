@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <list>
+#include <numbers>
 
 #include "core/parallel.hpp"
 #include "sim/exec/block.hpp"
@@ -16,7 +18,8 @@ constexpr std::int64_t block_start_work = 8;
 constexpr std::int64_t fewest_samples = 3;
 constexpr std::int64_t patience_when_full = 20;
 
-// `count` blocks, evenly spaced from `first` to `last`.
+// `count` blocks, spread from `first` to `last`. Even steps could match the grid's width and pick only its edge, so
+// each block is moved back by a different share of a step.
 struct Selection {
   std::int64_t first = 0;
   std::int64_t last = 0;
@@ -24,7 +27,11 @@ struct Selection {
 
   [[nodiscard]] std::int64_t operator[](std::int64_t at) const {
     if (at == count - 1) return last;
-    return first + (last - first) / (count - 1) * at + std::min(at, (last - first) % (count - 1));
+    const std::int64_t step = (last - first) / (count - 1);
+    const std::int64_t even = first + step * at + std::min(at, (last - first) % (count - 1));
+    if (step == 1) return even;
+    const double share = std::fmod(static_cast<double>(at) * std::numbers::phi, 1);
+    return even - static_cast<std::int64_t>(share * static_cast<double>(step));
   }
 };
 
