@@ -29,7 +29,10 @@ void take_operands(const Command& command, const std::vector<std::string>& lefto
       names.reserve(command.options.size());
       for (const Option& option : command.options) names.push_back(option.name);
       const std::string name = word.substr(0, word.find('='));
-      refuse(command, textf("{} has no option {}.{}", command.name, in_quotes(name), suggestion(name, names)));
+      const bool for_nvcc = command.passes_on && !name.starts_with("--");
+      refuse(command, textf("{} has no option {}.{}", command.name, in_quotes(name),
+                            for_nvcc ? " Of nvcc's it needs only -D and -I; the program's own go after --."
+                                     : suggestion(name, names)));
     }
     arguments.operands.push_back(word);
   }

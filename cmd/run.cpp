@@ -81,7 +81,12 @@ ExitCode run(const Arguments& arguments) {
   journal::write_setup(program.folder(), setup);
   std::vector<std::string> words{std::filesystem::path(files.paths.front()).stem()};
   words.insert(words.end(), arguments.passed_on.begin(), arguments.passed_on.end());
-  const own::Ending ending = own::supervise(program.executable(), words, settings_for(program, devices), timeout);
+  const auto explain_wait = [&] {
+    if (!devices.front().simulated) return;
+    tell("still simulating. Large sizes and repeated launches take long here; Ctrl-C gives the report so far.");
+  };
+  const own::Ending ending =
+      own::supervise(program.executable(), words, settings_for(program, devices), timeout, explain_wait);
 
   const own::Account account = own::account_for(journal::read_entries(program.folder()), setup, devices, ending);
   output.deliver(account.report);

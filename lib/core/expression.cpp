@@ -152,15 +152,24 @@ Shape evaluate_shape(std::string_view flag, std::string_view text, const Names& 
   return {sides[0], sides[1], sides[2]};
 }
 
+std::vector<std::string> split_outside_brackets(std::string_view text) {
+  std::vector<std::string> items(1);
+  int depth = 0;
+  for (const char letter : text) {
+    depth += letter == '(' ? 1 : (letter == ')' ? -1 : 0);
+    if (letter == ',' && depth <= 0) {
+      items.emplace_back();
+    } else {
+      items.back() += letter;
+    }
+  }
+  return items;
+}
+
 std::vector<std::string> expand_list(std::string_view flag, std::string_view text) {
   std::vector<std::string> items;
-  int depth = 0;
-  for (std::size_t start = 0, at = 0; at <= text.size(); ++at) {
-    const char letter = at < text.size() ? text[at] : ',';
-    depth += letter == '(' ? 1 : (letter == ')' ? -1 : 0);
-    if (letter != ',' || (depth > 0 && at < text.size())) continue;
-    const std::string_view item = trim(text.substr(start, at - start));
-    start = at + 1;
+  for (const std::string& piece : split_outside_brackets(text)) {
+    const std::string_view item = trim(piece);
     if (item.find(':') == std::string_view::npos || item.find_first_of("0123456789") != 0) {
       items.emplace_back(item);
     } else {

@@ -22,7 +22,10 @@ using Names = std::map<std::string, std::string, std::less<>>;
 std::int64_t evaluate(std::string_view flag, std::string_view text, const Names& names);
 Shape evaluate_shape(std::string_view flag, std::string_view text, const Names& names);
 
-// Splits at the commas outside brackets, and spells out each item that is a range of numbers.
+// At the commas.
+std::vector<std::string> split_outside_brackets(std::string_view text);
+
+// Splits likewise, and spells out each item that is a range of numbers.
 std::vector<std::string> expand_list(std::string_view flag, std::string_view text);
 
 }  // namespace cudalab

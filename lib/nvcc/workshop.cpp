@@ -58,12 +58,19 @@ std::string prelude(const std::vector<Define>& defines) {
   return text;
 }
 
-bool needs_older_api(const ProcessOutput& failure) {
-  constexpr std::array names{"cudaThreadSynchronize", "cudaThreadExit", "cudaMemLocation",
-                             "cudaMemPrefetchAsync",  "cudaMemAdvise",  "cudaGraphAddDependencies",
-                             "cudaDeviceProp",        "nvToolsExt.h"};
-  const auto is_named = [&](const char* name) { return failure.err.find(name) != std::string::npos; };
-  return !toolkit_version().starts_with("12.") && std::ranges::any_of(names, is_named);
+bool complains_of(const ProcessOutput& failure, std::initializer_list<const char*> names) {
+  return std::ranges::any_of(names, [&](const char* name) { return failure.err.find(name) != std::string::npos; });
+}
+
+// The header that supplies what the file lacks, if the toolkit once had it.
+const char* older_header_for(const ProcessOutput& failure) {
+  if (!toolkit_version().starts_with("12.") &&
+      complains_of(failure, {"cudaThreadSynchronize", "cudaThreadExit", "cudaMemLocation", "cudaMemPrefetchAsync",
+                             "cudaMemAdvise", "cudaGraphAddDependencies", "cudaDeviceProp", "nvToolsExt.h"})) {
+    return "cudalab_older_api.h";
+  }
+  const bool unmasked = complains_of(failure, {"identifier \"__shfl", "is not valid on compute_70", "without '.sync'"});
+  return unmasked ? "cudalab_older_warp.h" : nullptr;
 }
 
 }  // namespace
@@ -72,6 +79,7 @@ Workshop::Workshop(const std::vector<Define>& defines, const std::vector<std::st
     : nvcc_(find_nvcc()) {
   write_file(file("cudalab_defines.h"), prelude(defines));
   write_file(file("cudalab_older_api.h"), embedded_source("nvcc/older_api.cuh").text);
+  write_file(file("cudalab_older_warp.h"), embedded_source("nvcc/older_warp.cuh").text);
   write_file(file("cudalab_older_headers/nvToolsExt.h"), "#include <nvtx3/nvToolsExt.h>\n");
   for (const std::string& folder : include_folders) {
     std::error_code ignored;
@@ -136,12 +144,16 @@ ProcessOutput Workshop::compile(const SourceUnit& unit, std::vector<std::string>
   options.push_back(unit.path);
   ProcessOutput first = nvcc(options);
   if (first.exit_code == 0 || unit.language == Language::c) return first;
-  if (needs_older_api(first)) {
-    options.insert(options.end(), {"-include", "cudalab_older_api.h", "-Icudalab_older_headers"});
+  // The passes for the host and for the device each fail in their turn.
+  while (const char* header = older_header_for(first)) {
+    if (std::ranges::count(options, header) > 0) break;
+    options.insert(options.end(), {"-include", header, "-Icudalab_older_headers"});
     first = nvcc(options);
-    first.err = textf("{} uses names that CUDA 13 has removed, which cudalab supplies.\n{}", unit.path, first.err);
+    first.err = textf("{} uses names that CUDA has removed, which cudalab supplies.\n{}", unit.path, first.err);
     if (first.exit_code == 0) return first;
   }
+  if (complains_of(first, {"texture is not a template"}))
+    first.err += "CUDA 12 removed texture references. Use a plain pointer, or on a GPU a texture object.\n";
   options.emplace_back("-std=c++20");
   ProcessOutput second = nvcc(options);
   return second.exit_code == 0 ? second : first;

@@ -1,6 +1,7 @@
 #include "own/account.hpp"
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 
 #include "core/statistics.hpp"
@@ -48,7 +49,8 @@ class Accountant {
     if (row.reason.empty() && !row.hazards.empty()) row.reason = to_string(row.hazards.front());
     if (row.status == Status::passed && simulated.counts.sampled()) {
       row.status = Status::unchecked;
-      row.reason = "only some of its blocks ran.";
+      row.reason = "only part of it ran.";
+      sampled_ = true;
       add_note("Some launches were sampled, so the program's own results are incomplete. --full runs every block.");
     }
   }
@@ -95,16 +97,18 @@ class Accountant {
   }
 
  private:
-  static std::optional<Error> error_of(const Ending& ending) {
+  [[nodiscard]] std::optional<Error> error_of(const Ending& ending) const {
     switch (ending.cause) {
       case Ending::Cause::interrupt: return Error(ExitCode::interrupted, "interrupted");
       case Ending::Cause::timeout: return Error(ExitCode::failure, "the program was stopped at its --timeout.");
       case Ending::Cause::signal:
         return Error(ExitCode::failure,
-                     textf("the program crashed with signal {} ({}).", ending.number, strsignal(ending.number)));
+                     textf("the program crashed with signal {} ({}).{}", ending.number, strsignal(ending.number),
+                           ending.number == SIGSEGV ? " Does its host code use a pointer from cudaMalloc?" : ""));
       default:
         if (ending.number == 0) return std::nullopt;
-        return Error(ExitCode::failure, textf("the program exited with code {}.", ending.number));
+        return Error(ExitCode::failure, textf("the program exited with code {}{}.", ending.number,
+                                              sampled_ ? ", perhaps only because its launches were sampled" : ""));
     }
   }
 
@@ -157,6 +161,7 @@ class Accountant {
   Timeline timeline_{"Kernels and copies"};
   std::uint64_t origin_ns_ = 0;
   std::optional<Error> error_;
+  bool sampled_ = false;
   std::int64_t launches_ = 0;
   std::int64_t copies_ = 0;
   std::size_t unfinished_ = SIZE_MAX;

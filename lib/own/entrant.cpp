@@ -101,9 +101,13 @@ class Planner {
     names_["by"] = std::to_string(block.y);
     names_["bz"] = std::to_string(block.z);
 
+    // With BLOCK_ROWS, a block covers a square, a few rows at a time.
+    std::string usual_grid = contract_.geometry.grid;
+    if (usual_block.ends_with("BLOCK_ROWS")) replace_all(usual_grid, "by", "bx");
+
     const std::string none = "0";
-    const Shape grid = evaluate_shape(
-        "--grid", first_given({&setting_.geometry.grid, &file_.geometry().grid, &contract_.geometry.grid}), names_);
+    const Shape grid =
+        evaluate_shape("--grid", first_given({&setting_.geometry.grid, &file_.geometry().grid, &usual_grid}), names_);
     const std::int64_t shared_bytes =
         evaluate("--smem", first_given({&setting_.geometry.smem, &file_.geometry().smem, &none}), names_);
     if (shared_bytes < 0) throw Error(ExitCode::usage, textf("--smem comes to {}, which is below zero.", shared_bytes));

@@ -61,8 +61,11 @@ void KernelFile::read_line(std::string_view line) {
     constants_.emplace(words[1], line.substr(line.find(words[1], line.find("define") + 6) + words[1].size()));
   } else if (equals < line.size() &&
              (std::ranges::count(words, "const") > 0 || std::ranges::count(words, "constexpr") > 0)) {
-    const std::vector<std::string> declared = words_in(line.substr(0, equals));
-    if (!declared.empty()) constants_.emplace(declared.back(), line.substr(equals + 1, line.find(';') - equals - 1));
+    for (const std::string& declarator : split_outside_brackets(line.substr(0, line.find(';')))) {
+      const std::size_t sign = declarator.find('=');
+      const std::vector<std::string> declared = words_in(declarator.substr(0, sign));
+      if (sign != nowhere && !declared.empty()) constants_.emplace(declared.back(), declarator.substr(sign + 1));
+    }
   }
 }
 

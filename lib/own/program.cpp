@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "compile/toolkit.hpp"
 #include "core/error.hpp"
@@ -111,6 +112,12 @@ Program::Program(const ProgramFiles& files, int architecture, bool simulated)
     }
     relocatable_ = !simulated;
     outputs = compile_all();
+    if (simulated && mentions(outputs, "has already been")) {
+      throw Error(ExitCode::unavailable,
+                  textf("device code reaches across files, so the simulator compiles them as one, and then their "
+                        "private names clash. Rename one of each, or use a GPU:\n{}",
+                        workshop_.diagnostics(outputs.back())));
+    }
   }
 
   for (std::size_t at = 0; at < units_.size(); ++at) {
@@ -122,6 +129,7 @@ Program::Program(const ProgramFiles& files, int architecture, bool simulated)
     if (simulated && units_[at].language == Language::cuda)
       modules_.push_back(workshop_.module(units_[at], outputs[at]));
   }
+  if (simulated) workshop_.link("libcudalab_standin.so", companion_library("standin"));
   link();
 }
 
@@ -130,7 +138,7 @@ std::vector<ProcessOutput> Program::compile_all() const {
   parallel_for(std::ssize(units_), [&](std::int64_t at) {
     const SourceUnit& unit = units_[at];
     std::vector<std::string> options = device_code_options(architecture_);
-    options.insert(options.end(), {"-O1", "-c", "-o", unit.stem + ".o"});
+    options.insert(options.end(), {"-c", "-o", unit.stem + ".o"});
     if (relocatable_) options.emplace_back("-rdc=true");
     if (uses_openmp_) options.insert(options.end(), {"-Xcompiler", "-fopenmp"});
     outputs[at] = workshop_.compile(unit, options);
@@ -145,7 +153,6 @@ void Program::link() {
   if (uses_openmp_) arguments.emplace_back("-lgomp");
   if (!relocatable_) arguments.emplace_back("--no-device-link");
   if (simulated_) {
-    workshop_.link("libcudalab_standin.so", companion_library("standin"));
     arguments.insert(arguments.end(), {"-cudart", "none", "-cudadevrt", "none", "-L.", "-lcudalab_standin"});
   }
 
@@ -162,6 +169,12 @@ void Program::link() {
     output = workshop_.nvcc(arguments);
   }
   if (output.exit_code == 0) return;
+  // A header has included OpenMP's.
+  if (output.err.find("undefined reference to `omp_") != nowhere && !std::exchange(uses_openmp_, true)) {
+    static_cast<void>(compile_all());
+    link();
+    return;
+  }
   if (output.err.find("undefined reference to `main'") != nowhere) {
     throw Error(ExitCode::usage, "the program has no main. To race a lone kernel, try cudalab matmul --kernel FILE.");
   }

@@ -40,6 +40,7 @@ bool keeps_contract(const KernelInfo& kernel, const Problem& problem, const Cont
     if (kernel.parameter_bytes[at] != 8 && (at < arrays || kernel.parameter_bytes[at] != 4)) return false;
     if (!types || types->size() != kernel.parameter_bytes.size()) continue;
     const ElementType element = at + 1 < arrays ? problem.inputs[at].type : problem.output.type;
+    if (at + 1 == arrays && (*types)[at].find(" const*") != std::string::npos) return false;
     if (!(at < arrays ? points_to((*types)[at], element) : is_integer((*types)[at]))) return false;
   }
   return true;

@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/interrupt.hpp"
@@ -21,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 using namespace std::chrono_literals;
 
 constexpr auto time_to_tidy_up = 800ms;  // less than a second Ctrl-C needs to end cudalab itself
+constexpr auto long_time = 20s;
 constexpr int cannot_execute = 127;
 
 // The program stays in our process group, or it could not read from the terminal.
@@ -59,12 +61,14 @@ void end_descendants() {
 }  // namespace
 
 Ending supervise(const std::string& executable, std::vector<std::string> arguments,
-                 const std::vector<std::string>& settings, std::optional<double> timeout_seconds) {
+                 const std::vector<std::string>& settings, std::optional<double> timeout_seconds,
+                 const std::function<void()>& when_slow) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   const pid_t child = start(executable, std::move(arguments), environment_with(settings));
   const Clock::time_point began = Clock::now();
 
   std::optional<Clock::time_point> stopped;
+  bool slow = false;
   int status = 0;
   while (waitpid(child, &status, WNOHANG) == 0) {
     const bool overdue =
@@ -73,6 +77,7 @@ Ending supervise(const std::string& executable, std::vector<std::string> argumen
       stopped = Clock::now();
       kill(child, SIGTERM);
     }
+    if (Clock::now() > began + long_time && !std::exchange(slow, true)) when_slow();
     if (stopped && Clock::now() > *stopped + time_to_tidy_up) kill(child, SIGKILL);
     std::this_thread::sleep_for(2ms);
   }

@@ -29,6 +29,9 @@ struct SimulatorOptions {
   std::int64_t whole_launch_budget = warp_instructions_per_second;
   // What a sampled launch spends. Its first, middle and last blocks run even when they cost more.
   std::int64_t sample_budget = warp_instructions_per_second / 5;
+  // A block that takes more than this ends its launch, which then counts as sampled. What it stored so far stays, so
+  // this is not for launches whose outputs are verified.
+  std::int64_t block_budget = INT64_MAX;
 
   // A kernel is taken to hang after this much work in which no thread ends or reaches new memory. `full` allows 20
   // times as much.

@@ -38,7 +38,7 @@ void release(Runtime& state, void* pointer, Origin origin) {
   const bool allocated_so = found != state.allocations.end() &&
                             (found->second == origin || (found->second == Origin::managed && origin == Origin::device));
   require(allocated_so, origin == Origin::registered ? cudaErrorHostMemoryNotRegistered : cudaErrorInvalidValue,
-          "the pointer is not the start of a live allocation of that kind");
+          "the pointer was freed already, or is not the start of an allocation of that kind");
   state.simulator->release(found->first, MemoryKind::device);
   state.allocations.erase(found);
 }

@@ -126,6 +126,9 @@ cudaError_t cudaGetDevice(int* device) {
 cudaError_t cudaSetDevice(int device) {
   return query(__func__, [&](Runtime&) { check_device(device); });
 }
+cudaError_t cudaGetDeviceFlags(unsigned* flags) {
+  return query(__func__, [&](Runtime&) { give(flags, cudaDeviceMapHost); });
+}
 cudaError_t cudaChooseDevice(int* device, const cudaDeviceProp* /*wanted*/) { return cudaGetDevice(device); }
 cudaError_t cudaDriverGetVersion(int* version) {
   return query(__func__, [&](Runtime&) { give(version, CUDART_VERSION); });

@@ -84,6 +84,9 @@ void run(Runtime& state, const Launch& launch, std::int64_t stream) {
   } catch (const KernelFault& thrown) {
     const bool asserted = thrown.cause() == KernelFault::Cause::assertion;
     fault = split(thrown.what(), '\n').front();
+    const bool syncs_grid = launch.kernel.module()->ptx.find("%envreg") != std::string::npos;
+    if (thrown.cause() == KernelFault::Cause::trap && syncs_grid && !launch.cooperative)
+      fault += " grid.sync() does that unless the kernel is launched by cudaLaunchCooperativeKernel.";
     if (asserted) std::fprintf(stderr, "%s\n", thrown.what());
     state.unseen_fault = asserted ? cudaErrorAssert : cudaErrorLaunchFailure;
   }
@@ -94,9 +97,10 @@ void run(Runtime& state, const Launch& launch, std::int64_t stream) {
   if (state.unseen_fault == cudaSuccess && observation.counts.sampled() &&
       !std::exchange(state.warned_of_sampling, true)) {
     std::fputs(
-        textf("cudalab: {} is too large to simulate whole, so {} of its {} ran. The program's own results are "
-              "incomplete from here on; --full runs every block.\n",
-              name, with_commas(observation.counts.blocks_simulated), counted(observation.counts.blocks_total, "block"))
+        textf(
+            "cudalab: {} is too large to simulate whole, so {} of its {} ran to the end. The program's own results are "
+            "incomplete from here on; --full runs every block.\n",
+            name, with_commas(observation.counts.blocks_simulated), counted(observation.counts.blocks_total, "block"))
             .c_str(),
         stderr);
   }

@@ -40,6 +40,7 @@ Runtime::Runtime()
                       .progress = [this](std::int64_t done, std::int64_t total) { estimate.update(done, total); },
                       .whole_launch_budget = minute,
                       .sample_budget = warp_instructions_per_second / 2,
+                      .block_budget = minute,
                       .idle_budget = minute / 4,
                       .print = [this](std::string_view text) { printed += text; }});
   std::atexit(mention_lost_text);

@@ -48,8 +48,21 @@ TEST_CASE("a variant's source works unchanged as a user's kernel, at another siz
   CHECK(Desk().rows(test::cudalab(split(shown + " --show source", ' ')).out, raced).at(0).status == Status::passed);
 }
 
+TEST_CASE("a block of BLOCK_ROWS rows covers a square tile, and an output cannot be const", "[kernel]") {
+  std::string turns =
+      "const int TILE_DIM = 32, BLOCK_ROWS = 8;\n"
+      "__global__ void turn(const float* in, float* out, int m, int n) {\n"
+      "  const int x = blockIdx.x * TILE_DIM + threadIdx.x, top = blockIdx.y * TILE_DIM;\n"
+      "  for (int y = top + threadIdx.y; y < top + TILE_DIM; y += BLOCK_ROWS) ((float*)out)[x * m + y] = in[y * n + "
+      "x];\n}\n";
+  CHECK(Desk().rows(turns, "transpose --n 64").at(0).launches.at(0).grid == Shape{2, 2});
+  replace_all(turns, "const float* in, float* out", "float* in, const float* out");
+  CHECK(Desk().race(turns, {"transpose"}).exit_code == 2);
+}
+
 TEST_CASE("a sample does not pass a kernel whose grid is too small", "[kernel]") {
-  const std::string slowly = "__global__ void add(const float* a, const float* b, float* c, int n) {\n"
+  const std::string slowly =
+      "__global__ void add(const float* a, const float* b, float* c, int n) {\n"
       "  const int i = blockIdx.x * blockDim.x + threadIdx.x;\n"
       "  for (int again = 0; again < 200; ++again) ((volatile float*)c)[i] = a[i] + b[i];\n}\n";
   CHECK(Desk().rows(slowly, "vecadd --n 2^22").at(0).status == Status::passed);

@@ -122,23 +122,28 @@ TEST_CASE("arguments and macros arrive untouched, and the table groups repeated 
   CHECK_THAT(run.output.err, ContainsSubstring("idle         3") && ContainsSubstring("mean nothing"));
 }
 
-TEST_CASE("a program written before CUDA 13 runs unchanged", "[run]") {
-  const Run run = run_text(R"(int main() {
+TEST_CASE("a program written for an old CUDA runs unchanged", "[run]") {
+  const Run run = run_text(
+      R"(__global__ void vote() { if (__any(__shfl_down(threadIdx.x, 1) == 1) && !threadIdx.x) printf("old "); }
+    int main() {
+      vote<<<1, 32>>>();
       cudaDeviceProp p; cudaGetDeviceProperties(&p, 0);
       int* x; cudaMallocManaged(&x, 4); cudaMemPrefetchAsync(x, 4, 0); cudaMemPrefetchAsync(x, 4, cudaCpuDeviceId, 0);
       cudaMemAdvise(x, 4, cudaMemAdviseSetReadMostly, 0); idle<<<1, 1>>>(); cudaThreadSynchronize(); cudaThreadExit();
       printf("%d %d %d %d", p.multiProcessorCount, p.clockRate, p.deviceOverlap, cudaGetLastError()); })");
   INFO(run.output.err);
-  CHECK(run.output.out == "132 1980000 1 0");
+  CHECK(run.output.out == "old 132 1980000 1 0");
 }
 
-TEST_CASE("device code reaches across files", "[run]") {
+TEST_CASE("device code reaches across files, and a header may bring in OpenMP", "[run]") {
   const TemporaryFolder folder;
   write_file(folder.file("twice.cu"), "__device__ int twice(int x) { return 2 * x; }");
   write_file(folder.file("host.c"), "int seven(void) { return 7; }");
-  const Run run = run_text(R"(__device__ int twice(int); extern "C" int seven();
-      __global__ void show(int x) { printf("%d", twice(x)); } int main() { show<<<1, 1>>>(seven()); cudaDeviceSynchronize(); })",
-                           {folder.file("twice.cu"), folder.file("host.c")});
+  write_file(folder.file("threads.h"), "#include <omp.h>");
+  const Run run = run_text(R"(#include "threads.h"
+      __device__ int twice(int); extern "C" int seven();
+      __global__ void show(int x) { printf("%d", twice(x)); } int main() { show<<<1, 1>>>(seven() + omp_get_thread_num()); cudaDeviceSynchronize(); })",
+                           {folder.file("twice.cu"), folder.file("host.c"), "-I", folder.path()});
   CHECK(run.output.out == "14");
 }
 

@@ -29,12 +29,16 @@ struct cudalab_properties : cudaDeviceProp {
   int kernelExecTimeoutEnabled;
   int computeMode;
   int singleToDoublePrecisionPerfRatio;
+  int maxTexture1DLinear;
+  int cooperativeMultiDeviceLaunch;
 };
 
 inline cudaError_t cudaGetDeviceProperties(cudalab_properties* properties, int device) {
   const cudaError_t status = cudaGetDeviceProperties(static_cast<cudaDeviceProp*>(properties), device);
   if (status != cudaSuccess) return status;
   properties->deviceOverlap = properties->asyncEngineCount > 0;
+  properties->cooperativeMultiDeviceLaunch = 0;
+  cudaDeviceGetAttribute(&properties->maxTexture1DLinear, cudaDevAttrMaxTexture1DLinearWidth, device);
   cudaDeviceGetAttribute(&properties->clockRate, cudaDevAttrClockRate, device);
   cudaDeviceGetAttribute(&properties->memoryClockRate, cudaDevAttrMemoryClockRate, device);
   cudaDeviceGetAttribute(&properties->kernelExecTimeoutEnabled, cudaDevAttrKernelExecTimeout, device);

@@ -112,7 +112,7 @@ void Batch::report_race(const Actor& actor, std::string_view action, Space space
       return access + " meets an asynchronous copy that nobody has waited for";
     const Shape other = index_in(grid_->block, conflict.earlier.who & thread_mask);
     const std::uint32_t difference = conflict.earlier.who ^ stamp.who;
-    const char* where = difference < warp_size ? " of the same warp" : "";
+    const char* where = difference < warp_size ? " of the same warp, which takes a __syncwarp" : "";
     return textf("nothing orders {} and a {} by thread ({},{},{}){}", access, conflict.earlier_wrote ? "write" : "read",
                  other.x, other.y, other.z, difference > thread_mask ? " of another block" : where);
   };

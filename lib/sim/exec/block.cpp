@@ -63,6 +63,7 @@ Block::Outcome Block::run(bool patient) {
       why_hung_ = std::move(*why);
       return Outcome::hung;
     }
+    if (work > grid().block_budget) return Outcome::too_long;
     if (changes_ + progress_ != news) {
       spins_at_news = spins_;
       patient = false;

@@ -25,6 +25,7 @@ class Block {
     finished,
     waiting,  // for another block, as it seems
     hung,
+    too_long,  // it has used up the budget for one block
   };
 
   explicit Block(Batch& batch);

@@ -73,10 +73,10 @@ class GridRun {
     // The first block may have been a cheap one.
     work_limit_ = may_cut_short ? work_ + 2 * options_.whole_launch_budget : INT64_MAX;
     const std::int64_t next =
-        waiting_ || hung_ ? 0 : run_in_batches(rest, std::max<std::int64_t>(batch_work / cost, 1));
+        waiting_ || halted_ ? 0 : run_in_batches(rest, std::max<std::int64_t>(batch_work / cost, 1));
     if (waiting_) {
       run_side_by_side(rest, next);
-    } else if (next < rest.count && !hung_) {
+    } else if (next < rest.count && !halted_) {
       grid_.sampled = true;
       run_in_batches({rest.last, rest.last, 1}, 1);
     }
@@ -97,7 +97,7 @@ class GridRun {
           const std::int64_t first = number * batch_size;
           const std::int64_t end = run_batch(batch, blocks, first, std::min(first + batch_size, blocks.count));
           started = end;
-          waiting_ || hung_ || work_ > work_limit_ ? turns.cancel() : turns.pass();
+          waiting_ || halted_ || work_ > work_limit_ ? turns.cancel() : turns.pass();
           turns.throw_if_cancelled();
         }
       } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): another batch ended the run
@@ -125,7 +125,8 @@ class GridRun {
         outcome = block->run();
         work += block->work + block_start_work;
         tainted = tainted || block->tainted;
-        if (outcome != Block::Outcome::finished && block->tainted) {  // it may be waiting for a block that was skipped
+        const bool stuck = outcome == Block::Outcome::waiting || outcome == Block::Outcome::hung;
+        if (stuck && block->tainted) {  // it may be waiting for a block that was skipped
           block = std::make_unique<Block>(batch);
           outcome = Block::Outcome::finished;
         }
@@ -135,17 +136,24 @@ class GridRun {
     }
 
     batch.take_turn();
-    if (outcome != Block::Outcome::finished && block->listens_to_grid()) {
+    if (outcome == Block::Outcome::too_long) {
+      give_up_on_block();
+    } else if (outcome != Block::Outcome::finished && block->listens_to_grid()) {
       waiting_ = std::move(block);
     } else if (outcome == Block::Outcome::hung) {
       block->report_hang();
-      hung_ = true;
+      halted_ = true;
     }
     work_ += work;
     lost_track_ = lost_track_ || (tainted && grid_.program.data_chooses_accesses);
     collect(batch, started);
     if (error) std::rethrow_exception(error);
     return at;
+  }
+
+  void give_up_on_block() {
+    --done_;
+    halted_ = lost_track_ = true;
   }
 
   void collect(Batch& batch, std::int64_t blocks) {
@@ -165,7 +173,7 @@ class GridRun {
     resident.push_back(std::move(waiting_));
     resident.back()->move_to(batch);
     try {
-      for (bool patient = false; !hung_ && (!resident.empty() || next < blocks.count);) {
+      for (bool patient = false; !halted_ && (!resident.empty() || next < blocks.count);) {
         for (; std::ssize(resident) < places && next < blocks.count; ++next, ++done_) {
           resident.emplace_back(std::make_unique<Block>(batch))->start(blocks[next]);
         }
@@ -182,7 +190,7 @@ class GridRun {
   bool run_round(std::list<std::unique_ptr<Block>>& resident, bool patient) {
     const std::int64_t news = grid_.changes + progress_;
     bool all_hung = true;
-    for (auto at = resident.begin(); at != resident.end() && !hung_;) {
+    for (auto at = resident.begin(); at != resident.end() && !halted_;) {
       Block& block = **at;
       const auto before = std::pair(block.work, block.progress());
       const Block::Outcome outcome = block.run(patient);
@@ -190,19 +198,21 @@ class GridRun {
       progress_ += block.progress() - before.second;
       all_hung = all_hung && outcome == Block::Outcome::hung;
       lost_track_ = lost_track_ || block.tainted;
-      if (outcome == Block::Outcome::finished || block.tainted) {
+      if (outcome == Block::Outcome::too_long) {
+        give_up_on_block();
+      } else if (outcome == Block::Outcome::finished || block.tainted) {
         at = resident.erase(at);
         ++progress_;
       } else if (const auto why = watchdog_.check(work_, progress_); why || !block.listens_to_grid()) {
         block.report_hang(why.value_or(""));
-        hung_ = true;
+        halted_ = true;
       } else {
         ++at;
       }
     }
     if (grid_.changes + progress_ != news) return true;
-    if (all_hung && !hung_) resident.front()->report_hang();
-    hung_ = hung_ || all_hung;
+    if (all_hung && !halted_) resident.front()->report_hang();
+    halted_ = halted_ || all_hung;
     return false;
   }
 
@@ -218,7 +228,7 @@ class GridRun {
   std::int64_t work_limit_ = INT64_MAX;
   std::int64_t progress_ = 0;
   std::unique_ptr<Block> waiting_;
-  bool hung_ = false;
+  bool halted_ = false;      // a block hung or took too long
   bool lost_track_ = false;  // unknown data decided where some block's stores went
 };
 
@@ -244,7 +254,8 @@ GridOutcome run_grid(const Program& program, Memory& memory, const DeviceSpec& s
                  .block = launch.block,
                  .dynamic_shared_bytes = launch.shared_bytes,
                  .parameters = pack_parameters(program, launch),
-                 .idle_budget = options.idle_budget * (options.full ? patience_when_full : 1)};
+                 .idle_budget = options.idle_budget * (options.full ? patience_when_full : 1),
+                 .block_budget = options.full ? INT64_MAX : options.block_budget};
   if (launch.cooperative) {
     constexpr std::int64_t workspace_bytes = 256;
     grid.cooperative_workspace = memory.allocate(workspace_bytes, MemoryKind::device).address;

@@ -21,6 +21,7 @@ struct GridState {
   std::vector<std::byte> parameters;
   Address cooperative_workspace = 0;
   std::int64_t idle_budget = 0;
+  std::int64_t block_budget = 0;
   bool sampled = false;
 
   // The rest belongs to the batch whose turn it is.

@@ -30,6 +30,7 @@ std::string describe_stray(const GridState& grid, std::uint32_t address) {
   const Extent nearest = std::ranges::min(
       arrays, {}, [&](const Extent& array) { return std::max(-offset_in(array), offset_in(array) - array.bytes); });
   const std::int64_t offset = offset_in(nearest);
+  if (nearest.bytes == 0) return "in an extern __shared__ array, to which the launch gave no bytes";
   const std::string array = textf("a {}-byte shared array", with_commas(nearest.bytes));
   if (offset < 0) return textf("{} before the start of {}", counted(-offset, "byte"), array);
   if (offset <= nearest.bytes) return "just past the end of " + array;

@@ -16,8 +16,10 @@ std::optional<std::string> Watchdog::check(std::int64_t work, std::int64_t progr
   }
   const std::int64_t idle = work - work_at_progress_;
   if (idle > budget_) {
-    return textf("no thread has ended or reached new memory in about {} warp instructions; --full waits longer",
-                 compact_count(budget_));
+    return textf(
+        "this loop is endless or very long: no thread has ended or reached new memory in about {} warp "
+        "instructions; --full waits longer",
+        compact_count(budget_));
   }
 
   // A fingerprint reads many registers, so they are taken ever more rarely.
