@@ -55,7 +55,8 @@ ParamRoles assign_params(const Report& report) {
 
 std::string group_text(const Result& result, const ParamRoles& roles) {
   if (!roles.has_groups) return "";
-  Result common{.variant = roles.devices_vary ? "GPU " + result.device : "", .params = result.params};
+  const std::string device = result.device.empty() ? "node" : "GPU " + result.device;
+  Result common{.variant = roles.devices_vary ? device : "", .params = result.params};
   return row_text(common, roles.grouped);
 }
 
