@@ -33,7 +33,8 @@ Init parse_init(const std::string& word) {
 // A list after --seed or --samples makes that option a flag of the sweep, and so a param of each row.
 FlagTexts sweep_over_options(Arguments& arguments, Experiment& experiment) {
   FlagTexts texts;
-  for (const Flag& flag : {Flag{.name = "seed", .bounds = {.min = 0}}, Flag{.name = "samples", .bounds = {.max = max_samples}}}) {
+  for (const Flag& flag :
+       {Flag{.name = "seed", .bounds = {.min = 0}}, Flag{.name = "samples", .bounds = {.max = max_samples}}}) {
     const std::string text = arguments.value(option_name(flag.name)).value_or("");
     if (text.find_first_of(",:") == std::string::npos) continue;
     experiment.flags.push_back(flag);

@@ -52,7 +52,8 @@ void check_not_in_use(const std::string& path, const Arguments& arguments) {
     if (option != "--output") others.insert(others.end(), values.begin(), values.end());
   }
   if (std::ranges::count(others, whole(path), whole) == 0) return;
-  throw Error(ExitCode::usage, textf("-o {} would replace another file of this command. Try another name.", in_quotes(path)));
+  throw Error(ExitCode::usage,
+              textf("-o {} would replace another file of this command. Try another name.", in_quotes(path)));
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ std::string geometry_of(const Experiment& experiment, const CompiledRow& row) {
     for (const Variant& variant : experiment.ladder) {
       if (variant.geometry) starts.push_back(variant.name);
     }
-    return textf("// This variant takes more than --kernel gives. To start a kernel of your own, take\n// {}.\n", join_in_prose(starts, "or"));
+    return textf("// This variant takes more than --kernel gives. To start a kernel of your own, take\n// {}.\n",
+                 join_in_prose(starts, "or"));
   }
   Geometry geometry = *row.variant->geometry;
   if (geometry.block.empty()) geometry.block = to_string(row.launches.front().block);
@@ -77,7 +78,8 @@ std::string show_code(const Experiment& experiment, const std::vector<CompiledRo
     for (const auto& module : row.modules) {
       if (!shown.insert(module->source + to_string(module->constants)).second) continue;
       listings.push_back(textf("// {}, for {}\n{}\n{}", printable(module->source), printable(row.variant->name),
-                               listing == Listing::source ? geometry_of(experiment, row) : "", code_of(*module, listing)));
+                               listing == Listing::source ? geometry_of(experiment, row) : "",
+                               code_of(*module, listing)));
     }
   }
   if (!listings.empty()) return join(listings, "\n");

@@ -51,7 +51,8 @@ std::optional<Costs> costs_of(const Result& row) {
                             tally.shared_load_wavefronts + tally.shared_store_wavefronts, tally.divergent_branches,
                             tally.warp_instructions};
     if (!costs) costs.emplace();
-    for (std::size_t at = 0; at < counts.size(); ++at) costs->at(at) += launch.counts->weight() * static_cast<double>(counts.at(at));
+    for (std::size_t at = 0; at < counts.size(); ++at)
+      costs->at(at) += launch.counts->weight() * static_cast<double>(counts.at(at));
   }
   return costs;
 }

@@ -82,8 +82,9 @@ void check_launch(const DeviceSpec& spec, const Launch& launch) {
                      kernel.name, kernel.max_threads));
   }
   if (needs.shared_bytes > spec.shared_bytes_per_block_optin) {
-    throw Skip(textf("a block needs {} bytes of shared memory; this device allows {}. Try a smaller block, tile or radius.",
-                     with_commas(needs.shared_bytes), with_commas(spec.shared_bytes_per_block_optin)));
+    throw Skip(
+        textf("a block needs {} bytes of shared memory; this device allows {}. Try a smaller block, tile or radius.",
+              with_commas(needs.shared_bytes), with_commas(spec.shared_bytes_per_block_optin)));
   }
   const std::int64_t resident = resident_blocks(spec, launch.kernel, needs.threads, launch.shared_bytes);
   if (resident == 0) {

@@ -99,7 +99,8 @@ Note on_sampling(Rows rows) {
     for (const LaunchRecord& launch : row.launches) {
       if (!launch.counts) continue;
       const Tally& tally = launch.counts->total;
-      wavefronts += launch.counts->weight() * static_cast<double>(tally.shared_load_wavefronts + tally.shared_store_wavefronts);
+      wavefronts +=
+          launch.counts->weight() * static_cast<double>(tally.shared_load_wavefronts + tally.shared_store_wavefronts);
       whole = whole && !launch.counts->sampled();
     }
     sampled += whole ? 0 : 1;
@@ -127,7 +128,8 @@ std::vector<std::string> notes_on(const DeviceSpec& spec, Rows results, std::spa
                                   bool launches_shown) {
   std::vector<std::string> notes;
   for (const Note& note : {on_throttling(spec, results), on_launch_cost(results), on_cache(spec, results, footprints),
-                           on_spills(results), launches_shown ? on_last_wave(spec, results) : Note(), on_sampling(results), launches_shown ? on_wide_accesses(results) : Note()}) {
+                           on_spills(results), launches_shown ? on_last_wave(spec, results) : Note(),
+                           on_sampling(results), launches_shown ? on_wide_accesses(results) : Note()}) {
     if (note) notes.push_back(*note);
   }
   return notes;

@@ -169,8 +169,10 @@ bool Trial::passes(Verifier& verifier, const Tolerance& tolerance, bool on_integ
   } else if (verdict.checked == 0) {
     settle(Status::unchecked, "the output depends on blocks that were not simulated; --full runs them all.");
   } else if (row_->variant->role == Role::always && may_leave_gaps(result_, verdict.checked, problem.output.count)) {
-    settle(Status::unchecked, textf("the simulated blocks wrote {} rightly, but at that rate the grid might not write all {}; --full shows.",
-                                    counted(verdict.checked, "output"), with_commas(problem.output.count)));
+    settle(
+        Status::unchecked,
+        textf("the simulated blocks wrote {} rightly, but at that rate the grid might not write all {}; --full shows.",
+              counted(verdict.checked, "output"), with_commas(problem.output.count)));
   } else if (!row_->variant->if_correct.empty()) {
     settle(Status::unchecked, row_->variant->if_correct);
   } else {

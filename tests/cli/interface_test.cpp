@@ -48,7 +48,8 @@ TEST_CASE("a block that is too deep cannot be resident", "[cli]") {
 
 TEST_CASE("a closed pipe loses no file", "[cli]") {
   const TemporaryFolder folder;
-  run_process({"sh", "-c", R"("$0" graph --device sim --kernels 3 --dot "$1" | true)", test::program_path(), folder.file("g.dot")});
+  run_process({"sh", "-c", R"("$0" graph --device sim --kernels 3 --dot "$1" | true)", test::program_path(),
+               folder.file("g.dot")});
   CHECK(std::filesystem::exists(folder.file("g.dot")));
 }
 

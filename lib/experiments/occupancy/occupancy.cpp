@@ -25,7 +25,10 @@ BlockNeeds needs_of(const Params& params) {
                 textf("--block {} is more than {} threads, and no GPU allows over 1,024. Try --block 256.",
                       to_string(block), with_commas(most_threads)));
   }
-  return {.threads = block.volume(), .registers = static_cast<int>(params["regs"].integer()), .shared_bytes = params["smem"].integer(), .depth = block.z};
+  return {.threads = block.volume(),
+          .registers = static_cast<int>(params["regs"].integer()),
+          .shared_bytes = params["smem"].integer(),
+          .depth = block.z};
 }
 
 Result row_for(const DeviceSpec& spec, const BlockNeeds& needs) {

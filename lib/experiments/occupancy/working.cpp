@@ -70,7 +70,8 @@ Section room(const DeviceSpec& spec, const BlockNeeds& needs, const OccupancyWor
   };
   const std::string by_warps =
       working.blocks_by_warps == 0
-          ? textf("0 blocks: a block may have {} threads, {} of them along z", with_commas(spec.max_threads_per_block), spec.max_block.z)
+          ? textf("0 blocks: a block may have {} threads, {} of them along z", with_commas(spec.max_threads_per_block),
+                  spec.max_block.z)
           : quotient(spec.max_warps_per_sm(), ceil_div(needs.threads, warp_size), working.blocks_by_warps);
   const std::string by_shared =
       working.blocks_by_shared
