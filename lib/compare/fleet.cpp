@@ -25,7 +25,7 @@ const Fields& device_of(const Report& report, const Result& row) {
 // Where a launcher shows each task one GPU, every one is GPU 0, and only the address tells them apart.
 std::string name_of(const std::string& node, const Result& row, const Fields& device) {
   if (row.device.empty()) return node;
-  const Value address = device["pci_address"];
+  const Value& address = device["pci_address"];
   return textf("{} GPU {}{}", node, row.device, address.is_null() ? "" : textf(" ({})", to_string(address)));
 }
 
