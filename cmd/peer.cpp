@@ -44,12 +44,7 @@ ExitCode run(const Arguments& arguments) {
   const Output output(arguments);
   const Request request = request_of(peer::outline(), arguments);
   check_variant_names(peer::outline(), request);
-  const RunOptions given = run_options(arguments);
-  peer::Options options{.stopping = given.stopping,
-                        .variants = request.variants,
-                        .seed = given.seed,
-                        .warm = given.warm,
-                        .profile = given.profile};
+  peer::Options options{.run = run_options(arguments), .variants = request.variants};
   const DeviceChoice choice = choose_devices(all_gpus_by_default(arguments));
   for (const Params& params : combinations(flags(), flag_texts(flags(), arguments), choice.model.has_value())) {
     options.bytes.push_back(params["bytes"].integer());

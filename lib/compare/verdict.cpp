@@ -47,9 +47,8 @@ std::optional<Costs> costs_of(const Result& row) {
   for (const LaunchRecord& launch : row.launches) {
     if (!launch.counts || launch.counts->blocks_simulated == 0) continue;
     const Tally& tally = launch.counts->total;
-    const std::array counts{tally.global_load_sectors + tally.global_store_sectors,
-                            tally.shared_load_wavefronts + tally.shared_store_wavefronts, tally.divergent_branches,
-                            tally.warp_instructions};
+    const std::array counts{tally.global_load_sectors + tally.global_store_sectors, tally.wavefronts(),
+                            tally.divergent_branches, tally.warp_instructions};
     if (!costs) costs.emplace();
     for (std::size_t at = 0; at < counts.size(); ++at)
       costs->at(at) += launch.counts->weight() * static_cast<double>(counts.at(at));

@@ -26,6 +26,7 @@ struct Tally {
   std::int64_t warp_instructions = 0;
   std::int64_t thread_instructions = 0;
 
+  [[nodiscard]] std::int64_t wavefronts() const { return shared_load_wavefronts + shared_store_wavefronts; }
   Tally& operator+=(const Tally& other);
   bool operator==(const Tally&) const = default;
 };
@@ -97,7 +98,7 @@ struct Hazard {
   Shape block{0, 0, 0};
   Shape thread{0, 0, 0};
   std::int64_t count = 0;
-  std::string detail;  // a phrase, such as "4-byte read, 0 bytes past the end of a 4,000-byte allocation"
+  std::string detail;  // a phrase, such as "4-byte read, just past the end of a 4,000-byte allocation"
   bool operator==(const Hazard&) const = default;
 };
 

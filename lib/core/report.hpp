@@ -43,6 +43,8 @@ struct LaunchRecord {
   Occupancy occupancy;
   std::optional<Counts> counts;  // on the simulator
   bool main = false;             // the launch that stands for its row in a table
+
+  [[nodiscard]] bool sampled() const { return counts && counts->sampled(); }
 };
 
 struct Timing {

@@ -72,8 +72,8 @@ Telemetry read_telemetry(const DeviceSpec& spec) {
   if (!gpu) return telemetry;
   telemetry.link = link_of(*gpu, "nvmlDeviceGetCurrPcieLinkGeneration", "nvmlDeviceGetCurrPcieLinkWidth");
   telemetry.best_link = link_of(*gpu, "nvmlDeviceGetMaxPcieLinkGeneration", "nvmlDeviceGetMaxPcieLinkWidth");
-  // NVML gives the card's width even in a narrower slot. A virtual machine's slot may claim fewer lanes than are in
-  // use.
+  // NVML gives the card's width even in a narrower slot.
+  // A virtual machine's slot may claim fewer lanes than are in use.
   const std::optional<int> slot = lanes_of_slot("/sys/bus/pci/devices/" + spec.pci_address.value_or(""));
   if (slot && telemetry.link && telemetry.best_link && *slot >= telemetry.link->lanes)
     telemetry.best_link->lanes = std::min(telemetry.best_link->lanes, *slot);

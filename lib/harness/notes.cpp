@@ -91,34 +91,29 @@ Note on_last_wave(const DeviceSpec& spec, Rows rows) {
 // Rows sample different shares of their grids, so their totals can rank them backwards.
 Note on_sampling(Rows rows) {
   constexpr std::size_t most_named = 8;
-  std::size_t sampled = 0;
+  const auto sampled = [](const Result& row) { return std::ranges::any_of(row.launches, &LaunchRecord::sampled); };
+  if (std::ranges::none_of(rows, sampled)) return std::nullopt;
+
   std::vector<std::string> estimates;
   for (const Result& row : rows) {
     double wavefronts = 0;
-    bool whole = true;
     for (const LaunchRecord& launch : row.launches) {
-      if (!launch.counts) continue;
-      const Tally& tally = launch.counts->total;
-      wavefronts +=
-          launch.counts->weight() * static_cast<double>(tally.shared_load_wavefronts + tally.shared_store_wavefronts);
-      whole = whole && !launch.counts->sampled();
+      if (launch.counts) wavefronts += launch.counts->weight() * static_cast<double>(launch.counts->total.wavefronts());
     }
-    sampled += whole ? 0 : 1;
     if (wavefronts > 0 && wavefronts < 1e18 && estimates.size() <= most_named)
       estimates.push_back(textf("{} {}", name_of(row, rows), compact_count(std::llround(wavefronts))));
   }
-  if (sampled == 0) return std::nullopt;
   const bool ranks = estimates.size() > 1 && estimates.size() <= most_named;
   return textf("Only the simulated blocks are counted and checked; --full runs them all.{}",
                ranks ? textf(" Over whole grids, the wavefronts would be about: {}.", join(estimates, ", ")) : "");
 }
 
 Note on_wide_accesses(Rows rows) {
-  const Result* row = highest_scoring(rows, [](const Result& each) {
-    const Tally tally = tally_of(each).value_or(Tally{});
-    return tally.global_load_sectors > 12 * tally.global_load_requests ? 1.0 : 0.0;
-  });
-  if (row == nullptr) return std::nullopt;
+  const auto wide = [](const Result& row) {
+    const Tally tally = tally_of(row).value_or(Tally{});
+    return tally.global_load_sectors > 12 * tally.global_load_requests;
+  };
+  if (std::ranges::none_of(rows, wide)) return std::nullopt;
   return "A warp that loads 4 bytes a thread fills 4 sectors, and at 16 bytes a thread, 16. Only more is waste.";
 }
 

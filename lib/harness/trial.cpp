@@ -26,12 +26,10 @@ void attach(std::vector<LaunchRecord>& launches, const Observation& observation)
   *target->counts += observation.counts;
 }
 
-bool sampled(const LaunchRecord& launch) { return launch.counts && launch.counts->sampled(); }
-
 // An output that no block writes looks like one that a skipped block would have written.
 bool may_leave_gaps(const Result& row, std::int64_t written, std::int64_t outputs) {
   const LaunchRecord* launch = row.main_launch();
-  return launch != nullptr && sampled(*launch) &&
+  return launch != nullptr && launch->sampled() &&
          static_cast<double>(written) * launch->counts->weight() < static_cast<double>(outputs) - 0.5;
 }
 
@@ -142,7 +140,7 @@ bool Trial::passes(Verifier& verifier, const Tolerance& tolerance, bool on_integ
   if (auto store = workspace_->find_stray_store()) faults.push_back(std::move(*store));
   const Reference& reference = plan_.reference ? *plan_.reference : problem.reference;
   const Verdict verdict = plan_.solves_problem ? verifier.verify(reference, tolerance) : Verdict{};
-  if (plan_.check && verdict.wrong == 0 && std::ranges::none_of(result_.launches, sampled)) {
+  if (plan_.check && verdict.wrong == 0 && std::ranges::none_of(result_.launches, &LaunchRecord::sampled)) {
     if (std::string fault = plan_.check(); !fault.empty()) faults.push_back(std::move(fault));
   }
   const bool only_rounding = faults.empty() && !on_integers && !row_->variant->if_inexact.empty();
@@ -193,7 +191,7 @@ void Trial::verify(Verifier& verifier) {
     }
     // The simulator needs no warm-up. A launch that is too large to run whole is too large to run twice.
     passes(verifier, tolerance, false);
-    if (result_.status == Status::failed || std::ranges::any_of(result_.launches, sampled)) return;
+    if (result_.status == Status::failed || std::ranges::any_of(result_.launches, &LaunchRecord::sampled)) return;
     const std::vector<LaunchRecord> counted_on_real_inputs = result_.launches;
     finished_ = false;  // should Ctrl-C come now
     if (passes(verifier, exact, true)) result_.launches = counted_on_real_inputs;

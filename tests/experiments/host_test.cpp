@@ -86,7 +86,7 @@ TEST_CASE("peer tries every ordered pair, and direct copies only where there is 
 }
 
 TEST_ON_BOTH_DEVICES("with one device, peer says what needs two", "[peer]") {
-  const Report report = peer::measure(std::array{&device}, {{1001}, {.samples = 1}});
+  const Report report = peer::measure(std::array{&device}, {{1001}, {.stopping = {.samples = 1}}});
   CHECK(test::row(report, "local").status == Status::passed);
   CHECK_THAT(test::row(report, "direct").reason, ContainsSubstring("two GPUs"));
 }

@@ -145,7 +145,7 @@ class Survey {
     }
 
     Stopwatch* stopwatch = source.stopwatch();
-    if (stopwatch == nullptr || options_->profile) return;
+    if (stopwatch == nullptr || options_->run.profile) return;
     const Timing timing = time(*stopwatch, copy_all);
     const Timing small = time(*stopwatch, [&](Stream stream) {
       for (int copy = 0; copy < latency_copies; ++copy) {
@@ -153,7 +153,7 @@ class Survey {
       }
     });
     row.time = timing;
-    row.conditions.set("cache", options_->warm ? "warm" : "cold");
+    row.conditions.set("cache", options_->run.warm ? "warm" : "cold");
     row.metrics.set("gb_per_s", static_cast<double>(bytes) / timing.median_ms / 1e6);
     row.metrics.set("latency_ms", small.median_ms / latency_copies);
   }
@@ -162,9 +162,9 @@ class Survey {
     const auto start = std::chrono::steady_clock::now();
     std::chrono::duration<double> spent{};
     std::vector<double> samples;
-    while (samples.empty() || !options_->stopping.satisfied(samples, spent.count())) {
+    while (samples.empty() || !options_->run.stopping.satisfied(samples, spent.count())) {
       throw_if_interrupted();
-      samples.push_back(stopwatch.time(work, Clock::device, !options_->warm).milliseconds);
+      samples.push_back(stopwatch.time(work, Clock::device, !options_->run.warm).milliseconds);
       spent = std::chrono::steady_clock::now() - start;
     }
     return summarize(std::move(samples));
@@ -176,7 +176,7 @@ class Survey {
 
 void survey_all(Survey& survey, std::span<Device* const> devices, const Options& options) {
   for (const std::int64_t bytes : options.bytes) {
-    const std::vector<std::byte> data = pattern(bytes, options.seed);
+    const std::vector<std::byte> data = pattern(bytes, options.run.seed);
     for (Device* source : devices) {
       survey.copies_within(*source, data);
       if (devices.size() == 1) survey.copies_between(*source, nullptr, data);

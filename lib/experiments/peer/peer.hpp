@@ -8,17 +8,14 @@
 #include "core/report.hpp"
 #include "device/device.hpp"
 #include "harness/experiment.hpp"
-#include "harness/sampling.hpp"
+#include "harness/run.hpp"
 
 namespace cudalab::peer {
 
 struct Options {
-  std::vector<std::int64_t> bytes;  // of one copy; each size gets its own rows
-  StoppingRule stopping;
+  std::vector<std::int64_t> bytes;    // of one copy; each size gets its own rows
+  RunOptions run;                     // with `profile`, each copy is still verified
   std::vector<std::string> variants;  // empty for all
-  std::int64_t seed = 1;
-  bool warm = false;
-  bool profile = false;  // make each copy once, and time none
 };
 
 // Each variant's name and idea. They have no plans.

@@ -43,7 +43,7 @@ std::optional<double> sectors_per_request(const Result& result) {
 
 std::optional<double> conflict_share(const Result& result) {
   const Tally tally = tally_of(result);
-  return quotient(tally.bank_conflicts, tally.shared_load_wavefronts + tally.shared_store_wavefronts);
+  return quotient(tally.bank_conflicts, tally.wavefronts());
 }
 
 std::optional<double> divergent_share(const Result& result) {

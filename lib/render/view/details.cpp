@@ -77,8 +77,7 @@ std::vector<std::string> count_cells(const Tally& tally) {
   const auto unless_zero = [](std::int64_t count) { return count == 0 ? "" : compact_count(count); };
   const std::int64_t requests = tally.global_load_requests + tally.global_store_requests;
   return {unless_zero(requests), sectors_text(tally.global_load_sectors + tally.global_store_sectors, requests),
-          unless_zero(tally.shared_load_wavefronts + tally.shared_store_wavefronts), unless_zero(tally.bank_conflicts),
-          unless_zero(tally.divergent_branches)};
+          unless_zero(tally.wavefronts()), unless_zero(tally.bank_conflicts), unless_zero(tally.divergent_branches)};
 }
 
 void drop_empty_columns(Listing& listing) {

@@ -96,9 +96,7 @@ void add_counts(Columns& columns) {
   columns.add_count("sectors\n/store", [](const Counts& counts) {
     return sectors_text(counts.total.global_store_sectors, counts.total.global_store_requests);
   });
-  columns.add_count("wave-\nfronts", [](const Counts& counts) {
-    return compact_count(counts.total.shared_load_wavefronts + counts.total.shared_store_wavefronts);
-  });
+  columns.add_count("wave-\nfronts", [](const Counts& counts) { return compact_count(counts.total.wavefronts()); });
   columns.add_count("bank\nconflicts", [](const Counts& counts) { return compact_count(counts.total.bank_conflicts); });
   columns.add_count("divergent\nbranches",
                     [](const Counts& counts) { return compact_count(counts.total.divergent_branches); });
