@@ -49,7 +49,14 @@ __global__ void square(const __grid_constant__ CUtensorMap map, int swizzle) {
         AT(box), "l"(&map), AT(full));
   }
   __syncthreads();
-  PTX(".reg .pred p; L: mbarrier.try_wait.parity.shared.b64 p, [%0], 0; @!p bra L", AT(full));
+  const long long deadline = clock64() + (1LL << 32);
+  for (int landed = 0; landed == 0;) {
+    asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%1], 0; selp.b32 %0, 1, 0, p; }"
+                 : "=r"(landed)
+                 : AT(full)
+                 : "memory");
+    if (clock64() > deadline) __trap();
+  }
 
   const unsigned long long mode = swizzle == 128 ? 1 : (swizzle == 64 ? 2 : 3);
   const unsigned long long where = __cvta_generic_to_shared(box) / 16 | (8ull * swizzle / 16) << 32 | mode << 62;
