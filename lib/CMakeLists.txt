@@ -20,7 +20,8 @@ set_source_files_properties(compile/toolkit.cpp PROPERTIES COMPILE_DEFINITIONS
   CUDALAB_OWN_NVDISASM="${PROJECT_SOURCE_DIR}/.deps/nvdisasm/bin/nvdisasm")
 file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu *.cuh *.h)
 list(FILTER kernels INCLUDE REGEX "/kernels/[^/]*$")
-cudalab_embed_kernels(cudalab_compile ${kernels})
+file(GLOB cards CONFIGURE_DEPENDS device/model/cards/*.json)
+cudalab_embed_kernels(cudalab_compile ${kernels} ${cards})
 
 cudalab_layer(models device/model cudalab_compile cudalab_report)
 target_link_libraries(cudalab_models PRIVATE CUDA::toolkit nlohmann_json::nlohmann_json)

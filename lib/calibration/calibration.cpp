@@ -9,6 +9,7 @@
 #include "core/interrupt.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "device/interface/graphs.hpp"
 #include "device/interface/owners.hpp"
 #include "report/model/statistics.hpp"
 
@@ -55,7 +56,7 @@ class Calibration {
     return std::max<std::int64_t>(std::llround(length * options_.effort), 2);
   }
 
-  // The median, after one run to warm up. The clock that was last seen is kept.
+  // The median, after one run to warm up. The clock that was last seen is kept, up to the card's highest.
   double ns_of(const Work& work, bool flush_l2 = false, Clock clock = Clock::device) {
     work({});
     device_.synchronize();
@@ -64,7 +65,7 @@ class Calibration {
       throw_if_interrupted();
       const Sample sample = options_.time(work, clock, flush_l2);
       times.push_back(sample.milliseconds * 1e6);
-      clock_mhz_ = sample.sm_clock_mhz.value_or(clock_mhz_);
+      clock_mhz_ = std::min(sample.sm_clock_mhz.value_or(clock_mhz_), *spec_.sm_clock_mhz);
     }
     return median(times);
   }
@@ -113,7 +114,7 @@ class Calibration {
     rates_.special_lanes = whole_units(lanes_of("special", rates_.special_lanes));
     rates_.load_store_lanes = whole_units(lanes_of("shared_words", rates_.load_store_lanes));
     rates_.shared_bytes_per_clock = whole_units(vector_bytes * lanes_of("shared_vectors", 8));
-    constexpr double products_per_lane = 16.0 * 8 * 8 / warp_size;
+    const double products_per_lane = 16.0 * 8 * (spec_.architecture >= 80 ? 16 : 8) / warp_size;
     if (spec_.architecture >= 75)
       rates_.mma_per_clock = products_per_lane * lanes_of("mma", rates_.mma_per_clock / products_per_lane);
   }
@@ -141,8 +142,10 @@ class Calibration {
     const double read_ns =
         ns_per_round("read", half_array, {array_bytes_ / vector_bytes - 1, second_.address()}, false, true);
     rates_.dram_read_gb_per_s = round_bytes / read_ns;
-    rates_.dram_write_gb_per_s =
-        round_bytes / (ns_per_round("copy", half_array, {second_.address()}, false, true) - read_ns);
+    const auto copying = [&](std::int64_t rounds) {
+      return launching("copy", {rounds * blocks_}, {block}, {first_.address(), second_.address()});
+    };
+    rates_.dram_write_gb_per_s = round_bytes / (ns_for_each(half_array, copying, true) - read_ns);
     const auto all = static_cast<double>(threads());
     rates_.scattered_stores_per_ns = all / ns_per_round("scatter", scaled(128), {in_l2 / line_bytes - 1});
     rates_.integer_atomic_ns = ns_per_round("add_integers", scaled(4), {0}) / all;
@@ -153,7 +156,13 @@ class Calibration {
     const auto in_a_row = [&](std::int64_t times) { return launching("nothing", {1}, {warp_size}, {}, times); };
     rates_.block_start_ns = ns_for_each(
         scaled(500'000), [&](std::int64_t blocks) { return launching("nothing", {blocks}, {warp_size}, {}); });
-    rates_.kernel_us = ns_for_each(16, in_a_row) / 1e3;
+    // In a graph, kernels follow each other without the pauses that a stream leaves.
+    const auto in_a_graph = [&](std::int64_t times) -> Work {
+      const std::vector<Launch> launches(static_cast<std::size_t>(times),
+                                         {.kernel = {module_, "nothing"}, .block = {warp_size}});
+      return [graph = std::shared_ptr(device_.graphs().capture(launches))](Stream stream) { graph->launch(stream); };
+    };
+    rates_.kernel_us = ns_for_each(64, in_a_graph) / 1e3;
     rates_.events_us = std::max(0.01, ns_of(in_a_row(1)) / 1e3 - rates_.kernel_us);
     rates_.call_us = ns_for_each(scaled(200), in_a_row, false, Clock::host) / 1e3;
   }
@@ -200,7 +209,7 @@ class Calibration {
 }  // namespace
 
 Rates calibrate(Device& device, const CalibrationOptions& options) {
-  const std::optional<Rates> published = rates_of(device.spec());
+  const std::optional<Rates> published = published_rates(device.spec());
   if (!published) {
     throw Error(ExitCode::unavailable,
                 textf("cudalab has no model of the chip in the {}, so it cannot calibrate one.", device.spec().name));

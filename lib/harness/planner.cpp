@@ -24,9 +24,12 @@ const Problem& Planner::problem() const { return workspace_->problem(); }
 Address Planner::array(std::string_view name) const { return workspace_->address(name); }
 
 std::int64_t Planner::choose(std::string_view name, std::int64_t choice) {
-  if (!params_[name].is_null()) return count(name);
-  choices_.set(name, choice);
-  return choice;
+  report(name, choice);
+  return params_[name].is_null() ? choice : count(name);
+}
+
+void Planner::report(std::string_view name, Value choice) {
+  if (params_[name].is_null()) choices_.set(name, std::move(choice));
 }
 
 Address Planner::scratch(std::int64_t bytes, MemoryKind kind) {

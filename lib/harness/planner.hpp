@@ -42,6 +42,9 @@ class Planner {
   // The value of a flag that has no default: the user's, or else `choice`, which the row then reports.
   std::int64_t choose(std::string_view name, std::int64_t choice);
 
+  // The same for a value that is settled already.
+  void report(std::string_view name, Value choice);
+
   // One of the problem's inputs, or its output.
   [[nodiscard]] Address array(std::string_view name) const;
 

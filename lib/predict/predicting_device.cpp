@@ -30,6 +30,7 @@ class SampleLog {
            bool holds_host = false) {
     sim::Lane& lane = lanes_.at(stream.handle);
     order_.pass_time(call_ms_);
+    if (!parts_.empty() && !in_graph_) cost.ms += rates_.events_us / 2e3;
     const std::shared_ptr<sim::Work> work = order_.issue(lane, {});
     order_.ran(*work, cost);
     if (holds_host) order_.finish(work->through());
@@ -50,7 +51,9 @@ class SampleLog {
   void in_one_call(const std::function<void()>& work) {
     order_.pass_time(call_ms_);
     const double call_ms = std::exchange(call_ms_, 0);
+    in_graph_ = true;
     work();
+    in_graph_ = false;
     call_ms_ = call_ms;
   }
 
@@ -80,6 +83,7 @@ class SampleLog {
  private:
   const Rates& rates_;
   double call_ms_;
+  bool in_graph_ = false;  // whose nodes follow each other without a stream's pause
   sim::Order order_;
   std::map<std::uintptr_t, sim::Lane> lanes_;
   std::map<std::uintptr_t, sim::Mark> marks_;

@@ -75,7 +75,7 @@ TEST_CASE("a tile looks back over many windows to the nearest complete one", "[s
   // With a grid of one block `tuned` would take ticket 299 for a later launch, so it is told of a larger grid.
   Source source = embedded_source(file);
   replace_all(source.text, "gridDim.x", std::to_string(tiles));
-  const Constants constants{{"ELEMENT", "int"}, {"EXCLUSIVE", 1}, {"BLOCK", 32}, {"LOADS", 1}};
+  const Constants constants{{"ELEMENT", "int"}, {"EXCLUSIVE", 1}, {"BLOCK", 32}, {"LOADS", 1}, {"SMS", 132}};
   std::vector<std::uint64_t> scratch(16 + tiles);
   scratch[0] = tiles - 1;
   for (std::uint64_t at = 0; at + 1 < tiles; ++at)

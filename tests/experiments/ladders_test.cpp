@@ -62,7 +62,7 @@ TEST_ON_BOTH_DEVICES("every tensor-core matmul is right at tiny, thin and ragged
 TEST_ON_BOTH_DEVICES("the tuned matmuls are right with every tile and split that they take", "[matmul]") {
   check_all_passed(run(device, matmul::experiment(),
                        {{{"m", "130"},
-                         {"n", "260"},
+                         {"n", "259,260"},
                          {"k", "40"},
                          {"tile_m", "128"},
                          {"tile_n", "32,256"},
@@ -70,6 +70,49 @@ TEST_ON_BOTH_DEVICES("the tuned matmuls are right with every tile and split that
                          {"split_k", "1,3"}},
                         {"tuned"}}),
                    {"cannot share"});
+}
+
+// Rows of 67 and 301 elements start at every alignment, and a cluster of eight leaves some blocks no depth at all.
+TEST_ON_BOTH_DEVICES("direct and deep are right for each type, alignment and size of cluster", "[matmul]") {
+  SKIP_UNLESS(device.spec().architecture == 90, "not Hopper");
+  const auto check = [&](const char* type, const char* method, const char* tile_m, const char* tile_n,
+                         const char* ways) {
+    for (const auto& [n, k] : {std::pair{"67", "301"}, {"72", "80"}}) {
+      const FlagTexts flags{{"m", "70"},        {"n", n},           {"k", k},           {"type", type},
+                            {"method", method}, {"tile_m", tile_m}, {"tile_n", tile_n}, {"split_k", ways}};
+      const Report report =
+          run(device, matmul::experiment(), {flags, {type == std::string("f32") ? "tuned" : "cluster"}, false});
+      check_all_passed(report);
+      CHECK(report.results.at(0).launches.back().kernel == std::string("matmul_") + method);
+    }
+  };
+  check("f32", "direct", "16", "32", "8");
+  check("f32", "direct", "48", "64", "1");
+  check("tf32", "direct", "32", "32", "3");
+  check("f16", "direct", "64", "64", "2");
+  check("bf16", "direct", "64", "128", "1");
+  check("tf32", "deep", "64", "128", "8");
+  check("bf16", "deep", "128", "64", "1,3");
+}
+
+TEST_CASE("tuned and cluster choose a kernel by the shape, and name it", "[matmul]") {
+  const auto chosen = [](FlagTexts flags, const char* model = "h100") {
+    const std::string variant = flags.contains("type") ? "cluster" : "tuned";
+    const auto device = open_simulator(find_model(model));
+    return run(*device, matmul::experiment(), {std::move(flags), {variant}, false}).results.at(0);
+  };
+  const Result tiny = chosen({{"n", "65"}});
+  CHECK(tiny.tuning["method"] == Value("direct"));
+  REQUIRE(tiny.launches.size() == 1);
+  CHECK(tiny.launches[0].kernel == "matmul_direct");
+  CHECK(chosen({{"n", "65"}, {"tile_k", "16"}}).tuning["method"] == Value("tiles"));
+  CHECK(chosen({{"n", "32"}, {"k", "2000"}}).tuning["split_k"].integer() > 1);
+  CHECK(chosen({{"n", "32"}, {"k", "2000"}, {"method", "direct"}}, "t4").tuning["split_k"] == Value(1));
+  CHECK(chosen({{"n", "256"}, {"k", "4096"}, {"type", "bf16"}}).tuning["method"] == Value("deep"));
+
+  CHECK_THAT(chosen({{"method", "deep"}}).reason, ContainsSubstring("needs tensor cores"));
+  CHECK_THAT(chosen({{"method", "direct"}, {"tile_m", "256"}}).reason, ContainsSubstring("16x32x64 in 4"));
+  CHECK_THAT(chosen({{"method", "direct"}, {"split_k", "9"}}).reason, ContainsSubstring("stops at 8"));
 }
 
 // The rings go round more than once, and on the small card each block takes several tiles.
@@ -85,6 +128,8 @@ TEST_CASE("Hopper's matmuls are right on the simulator, in clusters and with a s
   check({{"type", "tf32"}}, {"wgmma", "producer", "persistent"});
   check({{"type", "bf16"}, {"tile_m", "64"}, {"tile_n", "128"}, {"stages", "2"}, {"cluster", "2"}, {"split_k", "1,2"}},
         {"cluster"});
+  check({{"type", "tf32"}, {"tile_m", "256"}, {"tile_n", "128"}, {"split_k", "1,2"}}, {"cluster"});
+  check({{"type", "f16"}, {"tile_m", "192"}, {"tile_n", "192"}, {"split_k", "1"}}, {"cluster"});
   check({{"tile_m", "64"}, {"tile_n", "64"}, {"split_k", "2"}}, {"split"});
 }
 
@@ -93,6 +138,7 @@ TEST_ON_GPU("Hopper's matmuls are right over several waves, with every tile, clu
   const FlagTexts shape{{"m", "2100"},        {"n", "2203,2208"},   {"k", "333"},
                         {"tile_m", "64,128"}, {"tile_n", "64,192"}, {"split_k", "1,2"}};
   FlagTexts flags = shape;
+  flags["tile_m"] += ",192";
   flags.insert({{"type", "bf16,tf32"}, {"cluster", "1,2"}});
   check_all_passed(run(device, matmul::experiment(), {flags, {"producer", "persistent", "cluster"}}));
   check_all_passed(run(device, matmul::experiment(), {shape, {"split"}}));
@@ -198,8 +244,10 @@ TEST_ON_GPU("a GPU never passes the stencil without a barrier, and never runs th
 }
 
 TEST_ON_BOTH_DEVICES("reduce is right for any size, block, type and operation", "[reduce]") {
+  // The order of a GPU's atomics changes from run to run, and with it how far their sum is rounded off.
   check_all_passed(
-      run(device, reduce::experiment(), {{{"n", "1,31,1000," + random_sizes(2, 9000, 7)}, {"block", "2,100"}}}));
+      run(device, reduce::experiment(), {{{"n", "1,31,1000," + random_sizes(2, 9000, 7)}, {"block", "2,100"}}}),
+      {"rounding: "});
   check_all_passed(
       run(device, reduce::experiment(), {{{"n", "1,777"}, {"block", "33"}, {"type", "f64,i32"}, {"op", "sum,min"}}}));
   check_all_passed(run(device, reduce::experiment(), {{{"n", "5,4099"}, {"block", "1024"}, {"op", "max"}}}));

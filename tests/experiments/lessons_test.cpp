@@ -32,7 +32,7 @@ Tally tally(const Report& report, const char* variant) { return tally_of(row(rep
 }  // namespace
 
 TEST_CASE("each matmul step removes the cost that it names", "[lessons]") {
-  const Report report = simulate(matmul::experiment(), {{{"n", "128"}, {"k", "32"}}});
+  const Report report = simulate(matmul::experiment(), {{{"n", "128"}, {"k", "32"}, {"method", "tiles"}}});
   CHECK(tally(report, "naive").global_load_sectors > 6 * tally(report, "coalesced").global_load_sectors);
   CHECK(tally(report, "coalesced").global_load_requests == 32 * tally(report, "tiled").global_load_requests);
   CHECK(tally(report, "coarsened").shared_load_wavefronts < tally(report, "tiled").shared_load_wavefronts / 2);

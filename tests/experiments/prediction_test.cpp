@@ -98,7 +98,6 @@ TEST_CASE("machine code that the model does not cover is named", "[predict]") {
   };
   CHECK(has(why("WARPGROUP.ARRIVE"), "wgmma"));
   CHECK(has(why("UTMALDG.2D [UR8], [UR4]"), "TMA"));
-  CHECK(has(why("UCGABAR_WAIT"), "clusters"));
   CHECK(has(why("TEX.LL RZ, R4, R4, R6, UR4, 0x0, 2D, 0x1"), "textures"));
   CHECK(has(why("LDFUTURE R1, desc[UR4][R2.64]"), "LDFUTURE"));
   CHECK(why("FFUTURE R1, R2, c[0x0][0x210]").empty());

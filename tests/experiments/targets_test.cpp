@@ -31,9 +31,17 @@ struct Subject {
   FlagTexts flags;  // one row for each variant
 };
 
+Experiment deep_matmul() {
+  Experiment experiment = matmul::experiment();
+  std::erase_if(experiment.ladder, [](const Variant& variant) { return variant.name != "cluster"; });
+  return experiment;
+}
+
 std::vector<Subject> subjects() {
   return {{vecadd::experiment()},
           {matmul::experiment(), {{"n", "67"}, {"k", "131"}, {"split_k", "2"}, {"type", "f32,tf32,f16"}}},
+          {matmul::experiment(), {{"n", "67"}, {"k", "131"}, {"method", "direct"}}},
+          {deep_matmul(), {{"type", "f16"}, {"method", "deep"}}},
           {stencil::experiment(), {{"n", "300"}}},
           {reduce::experiment(), {{"n", "300"}}},
           {transpose::experiment()},
@@ -73,8 +81,8 @@ void check_compiles(const char* model, const std::set<std::string>& lacking) {
   const int architecture = test::simulator(model)->spec().architecture;
   SKIP_UNLESS(can_compile_for(architecture), "this toolkit is too old for that chip");
   std::set<std::string> files = compile_all(model, true).first;
-  const Constants constants{{"TYPE", "f32"}, {"ROWS", 8},  {"ELEMENT", "float"}, {"OP", "sum"},
-                            {"TILE_K", 64},  {"SIDE", 64}, {"PASS_ROWS", 4},     {"THREADS", 256}};
+  const Constants constants{{"TYPE", "f32"}, {"ROWS", 8},    {"ELEMENT", "float"},
+                            {"OP", "sum"},   {"TILE_K", 64}, {"THREADS", 256}};
   for (const EmbeddedFile& file : embedded_files()) {
     const std::string name(file.name);
     if (!name.ends_with(".cu") || files.contains(name) || lacking.contains(name)) continue;
@@ -84,8 +92,9 @@ void check_compiles(const char* model, const std::set<std::string>& lacking) {
   for (const std::string& name : lacking) CHECK_FALSE(files.contains(name));
 }
 
-const std::set<std::string> hopper_only{"matmul/wgmma.cu",   "matmul/producer.cu", "matmul/persistent.cu",
-                                        "matmul/cluster.cu", "matmul/split.cu",    "throughput/wgmma.cu"};
+const std::set<std::string> hopper_only{"matmul/wgmma.cu",    "matmul/producer.cu", "matmul/persistent.cu",
+                                        "matmul/cluster.cu",  "matmul/split.cu",    "matmul/deep.cu",
+                                        "throughput/wgmma.cu"};
 
 }  // namespace
 

@@ -4,11 +4,13 @@
 using namespace cudalab;
 using namespace cudalab::test;
 
+// The .out files are what the programs printed on an H100.
+
 TEST_CASE("cuBLAS computes by its definitions, and takes part in the checks", "[libraries]") {
   const std::string path = "tests/run/programs/blas_calls.cu";
-  const Run run = run_program({source_path(path), "-lcublas"});
+  const Run run = run_program({source_path(path), "-lcublas", "-lcublasLt"});
   INFO(run.output.err);
-  CHECK(run.output.out == " ** On entry to SGEMM  parameter number 8 had an illegal value\n");
+  CHECK(run.output.out == read_source("tests/run/programs/blas_calls.out"));
   CHECK(run.output.exit_code == 0);
   check_marked_hazards(run_program({source_path(path), "-lcublas", "--", "mistakes"}), path,
                        {"race", "uninitialized", "out_of_bounds"});
@@ -18,7 +20,7 @@ TEST_CASE("Thrust's own ways raise no alarm, and ranges that overlap still do", 
   const std::string path = source_path("tests/run/programs/thrust_calls.cu");
   const Run run = run_program({path});
   INFO(run.output.err);
-  CHECK(run.output.out == "5001 2501 5000\n");
+  CHECK(run.output.out == read_source("tests/run/programs/thrust_calls.out"));
   CHECK(run.output.exit_code == 0);
   const std::vector<Hazard> hazards = hazards_in(run_program({path, "--", "overlap"}).report);
   REQUIRE_FALSE(hazards.empty());
@@ -40,9 +42,7 @@ TEST_CASE("each of several GPUs has its own memory, variables and streams", "[li
 TEST_CASE("PTX from elsewhere is loaded and launched", "[libraries]") {
   const Run run = run_program({source_path("tests/run/programs/loaded_ptx.cpp")});
   INFO(run.output.err);
-  CHECK(run.output.out ==
-        "CUDA_ERROR_NOT_INITIALIZED\nCUDA_ERROR_INVALID_CONTEXT\nCUDA_ERROR_INVALID_PTX\nCUDA_SUCCESS\n"
-        "CUDA_ERROR_NOT_FOUND\nCUDA_SUCCESS\nCUDA_SUCCESS\n18 15 3 3 6 ");
+  CHECK(run.output.out == read_source("tests/run/programs/loaded_ptx.out"));
   CHECK(run.report.results.size() == 3);
   CHECK(run.output.exit_code == 0);
 }

@@ -37,7 +37,7 @@ TEST_CASE("every card with rates comes back from its model file, however an edit
     const DeviceSpec spec = parse_model_file(from_notepad, "card.json");
     CHECK(model_file_text(spec, *rates_of(spec)) == text);
     CHECK(describe(spec) == describe(find_model(name)));
-    CHECK(rates_of(spec)->calibrated == (name == "h100"));
+    CHECK(rates_of(spec)->calibrated == (name == "h100" || name == "h200"));
   }
   CHECK(!rates_of(find_model("sm_86")));
 }

@@ -49,7 +49,13 @@ extern "C" __global__ void special(float* out, int rounds) {
   });
 }
 
-// Each step is a warp's product of 16 x 8 x 8.
+// Each step is a warp's largest product: 16 x 8 x 16, or before Ampere 16 x 8 x 8.
+#if __CUDA_ARCH__ >= 800
+#define MMA "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%4,%4,%4}, {%4,%4}, {%0,%1,%2,%3};"
+#else
+#define MMA "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%4}, {%4}, {%0,%1,%2,%3};"
+#endif
+
 extern "C" __global__ void mma(float* out, int rounds) {
 #if __CUDA_ARCH__ >= 750
   float sums[CHAINS][4] = {};
@@ -59,9 +65,7 @@ extern "C" __global__ void mma(float* out, int rounds) {
 #pragma unroll
     for (int at = 0; at < CHAINS * UNROLL; ++at) {
       float* sum = sums[at % CHAINS];
-      asm volatile("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {%0,%1,%2,%3}, {%4,%4}, {%4}, {%0,%1,%2,%3};"
-                   : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3])
-                   : "r"(factor));
+      asm volatile(MMA : "+f"(sum[0]), "+f"(sum[1]), "+f"(sum[2]), "+f"(sum[3]) : "r"(factor));
     }
   }
   float total = 0;
@@ -133,13 +137,8 @@ extern "C" __global__ void read(const uint4* in, int rounds, long long mask, uns
   out[thread_number()] = sum;
 }
 
-extern "C" __global__ void copy(const uint4* __restrict__ in, int rounds, uint4* __restrict__ out) {
-#pragma unroll 4
-  for (int round = 0; round < rounds; ++round) {
-    const long long at = thread_number() + round * thread_count();
-    out[at] = in[at];
-  }
-}
+// Its length is that of its grid. Blocks that come and go keep closer to the order of the addresses than a loop would.
+extern "C" __global__ void copy(const uint4* in, uint4* out) { out[thread_number()] = in[thread_number()]; }
 
 // Each thread stores one word a round, in a line of its own. The array has `mask` + 1 lines.
 extern "C" __global__ void scatter(int* out, int rounds, long long mask) {

@@ -105,10 +105,9 @@ DeviceSpec chip_of(Members& card) {
 Rates rates_in(Members& card, const DeviceSpec& spec, const std::string& file) {
   const bool calibrated = card.get("calibrated", &Json::is_boolean, "true or false").get<bool>();
   if (card.says("rates", "published")) {
-    std::optional<Rates> published = rates_of(spec);
+    std::optional<Rates> published = published_rates(spec);
     if (!published) card.refuse("rates", "must be given one by one, since cudalab has none for this chip");
     if (calibrated) card.refuse("calibrated", "should be false where the rates are published ones");
-    published->calibrated = false;
     published->source = card.text("source");
     return *published;
   }

@@ -1,10 +1,12 @@
-// docs/predictions.md says how the H100's figures were measured, and where the others are published.
+// docs/predictions.md says where the figures are published. Those in cards/ were saved by `cudalab calibrate`.
 #include "device/model/rates.hpp"
 
 #include <algorithm>
 #include <array>
 
+#include "compile/sources.hpp"
 #include "core/units.hpp"
+#include "device/model/model_file.hpp"
 
 namespace cudalab {
 namespace {
@@ -34,8 +36,8 @@ constexpr std::array<RateField, 31> fields{{
     {"integer_atomic_ns",       &Rates::integer_atomic_ns,       0.01, 1e3, "Each integer atomic on one address"},
     {"float_atomic_ns",         &Rates::float_atomic_ns,         0.01, 1e3, "Each float addition to one address"},
     {"block_start_ns",          &Rates::block_start_ns,          0.01, 1e3, "From one block's start to the next, on the whole card"},
-    {"kernel_us",               &Rates::kernel_us,               0.01, 1e3, "What an empty kernel adds to a stream"},
-    {"events_us",               &Rates::events_us,               0.01, 1e3, "What a pair of events adds to that"},
+    {"kernel_us",               &Rates::kernel_us,               0.01, 1e3, "How long an empty kernel lasts"},
+    {"events_us",               &Rates::events_us,               0.01, 1e3, "What two events add. Half of it parts a stream's kernels"},
     {"call_us",                 &Rates::call_us,                 0.01, 1e3, "The host's time to queue a launch"},
     {"upload_gb_per_s",         &Rates::upload_gb_per_s,         0.01, 1e4, "Copying from pinned memory"},
     {"download_gb_per_s",       &Rates::download_gb_per_s,       0.01, 1e4, "Copying to it"},
@@ -44,6 +46,9 @@ constexpr std::array<RateField, 31> fields{{
     {"copy_us",                 &Rates::copy_us,                 0.01, 1e3, "What a tiny copy adds to a stream"},
 }};
 // clang-format on
+
+constexpr std::pair<const char*, std::string_view> calibrated_cards[] = {{"model/h100.json", "H100 SXM5 80GB"},
+                                                                         {"model/h200.json", "H200 SXM 141GB"}};
 
 // What a family of chips has in common.
 struct Family {
@@ -68,7 +73,7 @@ constexpr Family families[] = {
     { 80,   128,    32,    128, 192,  33, 206, 550,  35, 4, "RRZE-HPC/gpu-benches, on an A100"},
     { 86,    64,    16,    128, 128,  33, 250, 550,  17, 4, "RRZE-HPC/gpu-benches, on an A40"},
     { 89,    64,    16,    128, 128,  34, 274, 620,  15, 4, "RRZE-HPC/gpu-benches, on an L40"},
-    { 90,   128,    32,    128, 256,  39, 281, 695,  21, 5, "cudalab's experiments on an H100, and RRZE-HPC/gpu-benches"},
+    { 90,   128,    32,    128, 256,  39, 291, 695,  35, 5, "cudalab calibrate, on an H100"},
     {100,    64,    32,    128, 256,  39, 300, 800,  28, 5, "estimates from an H100's measurements"},
     {110,    64,    16,    128, 128,  39, 350, 850,  19, 5, "estimates from an L40's published figures"},
 };
@@ -109,6 +114,14 @@ std::span<const RateField> rate_fields() { return fields; }
 
 std::optional<Rates> rates_of(const DeviceSpec& spec) {
   if (spec.rates) return *spec.rates;
+  for (const auto& [file, built_in_name] : calibrated_cards) {
+    const DeviceSpec card = parse_model_file(embedded_source(file).text, file);
+    if (spec.name == built_in_name || spec.name == card.name) return *card.rates;
+  }
+  return published_rates(spec);
+}
+
+std::optional<Rates> published_rates(const DeviceSpec& spec) {
   if (!spec.units || !spec.peak_gb_per_s() || spec.sm_clock_mhz.value_or(0) <= 0 || spec.l2_bytes.value_or(0) <= 0 ||
       spec.architecture < families[0].architecture) {
     return std::nullopt;
@@ -117,8 +130,7 @@ std::optional<Rates> rates_of(const DeviceSpec& spec) {
   const bool hopper = spec.architecture == 90;
   // Hopper's tensor cores reach their peak only through wgmma: Luo and others, arXiv 2402.13499.
   const double mma = spec.tensor_rates ? spec.tensor_rates->f16 * (hopper ? 0.63 : 1) : 2 * family.fp16_lanes;
-  Rates rates{.calibrated = spec.name == "H100 SXM5 80GB" || spec.name == "NVIDIA H100 80GB HBM3",
-              .source = std::string(family.source),
+  Rates rates{.source = std::string(family.source),
               .clock_mhz = *spec.sm_clock_mhz,
               .fp32_lanes = static_cast<double>(spec.units->fp32),
               .fp16_lanes = family.fp16_lanes,

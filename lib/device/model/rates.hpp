@@ -65,4 +65,7 @@ std::span<const RateField> rate_fields();
 // Those of the card's model file, or else built-in ones. Nothing for a model with no clock or memory to go by.
 std::optional<Rates> rates_of(const DeviceSpec& spec);
 
+// Those of the chip's family, fitted to the card's data sheet.
+std::optional<Rates> published_rates(const DeviceSpec& spec);
+
 }  // namespace cudalab

@@ -67,11 +67,12 @@ Step clear_bins(Planner& planner) { return Fill{planner.array("out"), planner.pr
 struct Layout {
   std::int64_t copies = 1;        // of the bins, in each block's shared memory
   std::int64_t thread_bytes = 0;  // in a kernel that strides over the array, what a thread takes in one turn
+  std::int64_t block = 256;       // unless --block is given
 };
 
 Plan plan_of(Planner& planner, const std::string& name, Layout layout) {
   const DeviceSpec& spec = planner.spec();
-  const std::int64_t block = planner.count("block");
+  const std::int64_t block = planner.choose("block", layout.block);
   check_block(spec, {block});
   const std::int64_t shared_bytes = layout.copies * planner.count("bins") * count_bytes;
   if (shared_bytes > spec.shared_bytes_per_block_optin) {
@@ -104,8 +105,9 @@ std::int64_t copies_for(const Planner& planner) {
   return static_cast<std::int64_t>(std::bit_floor(std::clamp<std::uint64_t>(fit, 1, warp_size)));
 }
 
+// Large blocks have fewer bins to add to the result.
 Plan replicated(Planner& planner) {
-  return plan_of(planner, "replicated", {.copies = copies_for(planner), .thread_bytes = 4 * pack_bytes});
+  return plan_of(planner, "replicated", {.copies = copies_for(planner), .thread_bytes = 8 * pack_bytes, .block = 1024});
 }
 
 Plan cub(Planner& planner) {
@@ -150,7 +152,7 @@ Experiment experiment() {
                      .help = "Bins; each element is the number of one",
                      .preset = "256",
                      .bounds = {.max = most_bins}},
-                    {.name = "block", .help = "Threads per block", .preset = "256"}},
+                    {.name = "block", .help = "Threads per block (default: 256, and 1024 in replicated)"}},
           .problem = problem,
           .ladder = ladder(),
           .columns = {{"gb_per_s", "GB/s"}, {"vs_baseline", "vs CUB", Unit::ratio}},

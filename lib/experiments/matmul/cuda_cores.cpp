@@ -7,9 +7,10 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "experiments/matmul/bands.hpp"
+#include "experiments/matmul/cost.hpp"
 #include "experiments/matmul/ladder.hpp"
 #include "experiments/matmul/repack.hpp"
-#include "experiments/matmul/tiling.hpp"
+#include "experiments/matmul/shared_depth.hpp"
 
 namespace cudalab::matmul {
 namespace {
@@ -50,13 +51,16 @@ Block tuned_block(const Tile& tile, const Operands& /*given*/) {
   const bool large = tile.m * tile.n >= 128 * 128;
   const std::int64_t warp_m = std::min<std::int64_t>(tile.m, large ? 64 : 32);
   const std::int64_t warp_n = std::min<std::int64_t>(tile.n, 64);
-  return {.tile = tile,
-          .threads = tile.m / warp_m * (tile.n / warp_n) * warp_size,
+  const std::int64_t warps = tile.m / warp_m * (tile.n / warp_n);
+  return {.costs = &tuned_costs,
+          .tile = tile,
+          .threads = warps * warp_size,
+          .working_warps = warps,
           .registers = large ? 256 : 168,
           .shared_bytes = tile.stages * (tile.m + 4 + tile.n) * tile.k * element_bytes(ElementType::f32),
-          .multiply_adds_per_clock = 88 + 5 * std::log2(static_cast<double>(tile.m * tile.n) / 4096),
           .warp_m = warp_m,
-          .warp_n = warp_n};
+          .warp_n = warp_n,
+          .widens_b = true};
 }
 
 Plan pipelined(Planner& planner) {
@@ -66,26 +70,37 @@ Plan pipelined(Planner& planner) {
   constants.set("THREADS", block.threads);
   constants.set("WARP_M", block.warp_m);
   constants.set("WARP_N", block.warp_n);
+  constants.set("B_IN_CHUNKS", true);
   const Launch launch{.kernel = kernel_of(planner, "pipelined", constants),
                       .block = {block.threads},
                       .shared_bytes = block.shared_bytes,
                       .main = true};
 
   Plan plan;
-  given.b = widened(planner, plan, given.b, given.k, given.n).address;
+  given.b = widened_b(planner, plan).address;
   add_block_per_tile(plan, planner.spec(), given, launch, {block.tile.n, block.tile.m});
   return plan;
 }
 
 Plan tuned(Planner& planner) {
-  const std::array<Tile, 4> candidates{{{128, 256, 16, 3}, {128, 128, 16, 3}, {64, 128, 16, 3}, {64, 64, 16, 3}}};
+  const std::array<Tile, 5> tiles{
+      {{128, 256, 16, 3}, {128, 64, 16, 3}, {64, 128, 16, 3}, {64, 64, 16, 3}, {32, 128, 16, 3}}};
   Operands given = operands(planner);
-  const Tiling tiling = choose_tiling(planner, candidates, tuned_block);
+  std::vector<Tiling> tilings = work_item_tilings(planner, tiles, tuned_block);
+  // Where few blocks read each part of B, fetching it float by float costs less than a copy.
+  for (Tiling tiling : given.in_chunks(given.n) ? std::vector<Tiling>() : tilings) {
+    tiling.block.widens_b = false;
+    tilings.push_back(tiling);
+  }
+  add_shared_depth_tilings(planner, tilings);
+  const Tiling tiling = choose_tiling(planner, tilings);
+  if (tiling.block.method != Method::tiles) return plan_shared_depth(planner, tiling);
 
   Plan plan;
-  given.b = widened(planner, plan, given.b, given.k, given.n).address;
-  launch_work_items(planner, plan,
-                    block_per_work_item(kernel_of(planner, "tuned", constants_of(tiling)), tiling, given), tiling);
+  if (tiling.block.widens_b) given.b = widened_b(planner, plan).address;
+  Constants constants = constants_of(tiling);
+  constants.set("B_IN_CHUNKS", tiling.block.widens_b);
+  launch_work_items(planner, plan, block_per_work_item(kernel_of(planner, "tuned", constants), tiling, given), tiling);
   return plan;
 }
 
@@ -101,8 +116,9 @@ std::vector<Variant> cuda_core_steps() {
       fixed_tile("warps", "each warp owns a compact tile and reads it without bank conflicts", 128, 256),
       fixed_tile("async", "the next tiles are copied asynchronously while these are multiplied", 128, 256),
       {"pipelined", "each thread reads its next values from shared memory while it multiplies", pipelined},
-      {"tuned", "the tile suits the problem, and the last wave is split so that no SM idles", tuned, tiling_flags()},
+      {"tuned", "the kernel and its tile suit the problem, so that no SM idles", tuned, tiling_flags()},
   };
+  steps.back().tuned_by.emplace_back("method");
   for (Variant& step : steps) step.misfit = only_for({Type::f32});
   return steps;
 }

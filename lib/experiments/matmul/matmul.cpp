@@ -3,6 +3,7 @@
 #include "experiments/matmul/ladder.hpp"
 #include "experiments/matmul/operands.hpp"
 #include "experiments/matmul/problem.hpp"
+#include "experiments/matmul/tiling.hpp"
 
 namespace cudalab::matmul {
 namespace {
@@ -22,6 +23,11 @@ std::vector<Flag> flags() {
        .help = "Threads along each side of the square block in naive, coalesced and tiled",
        .preset = "32",
        .bounds = side},
+      {.name = "method",
+       .help =
+           "Which kernel tuned and cluster use: tiles is their own, direct suits small and thin problems, and deep a "
+           "small C (default: the variant chooses, or tiles once another of its choices is given)",
+       .words = method_names()},
       {.name = "tile_m", .help = "Rows of C that a block computes (default: the variant chooses)", .bounds = side},
       {.name = "tile_n", .help = "Columns of C that a block computes (default: the variant chooses)", .bounds = side},
       {.name = "tile_k",

@@ -25,6 +25,8 @@ ElementType stored_as(Type type);
 // tile. An index into a whole matrix needs 64 bits.
 inline constexpr std::int64_t max_extent = std::int64_t{1} << 30;
 
+inline constexpr std::int64_t chunk_bytes = 16;
+
 struct Operands {
   Address a = 0;  // each starts on a 256-byte boundary
   Address b = 0;
@@ -35,6 +37,9 @@ struct Operands {
   Type type = Type::f32;
 
   [[nodiscard]] std::int64_t element_bytes() const { return cudalab::element_bytes(stored_as(type)); }
+
+  // Whether rows of that length all start on a chunk, as wide loads, asynchronous copies and TMA need.
+  [[nodiscard]] bool in_chunks(std::int64_t columns) const { return columns * element_bytes() % chunk_bytes == 0; }
 };
 
 Operands operands(const Planner& planner);

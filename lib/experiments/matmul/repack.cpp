@@ -11,6 +11,39 @@ TensorLayout new_matrix(Planner& planner, TensorElement element, std::int64_t ro
   return {planner.scratch(rows * pitch), element, rows, columns, pitch};
 }
 
+// As in kernels/widen.cu.
+struct Widening {
+  Address from = 0;
+  Address to = 0;
+  std::int32_t rows = 0;
+  std::int32_t columns = 0;
+};
+
+std::array<TensorLayout, 2> widened(Planner& planner, Plan& plan, bool a_too) {
+  const Operands given = operands(planner);
+  const TensorElement element = tensor_element(given.type);
+  std::array<TensorLayout, 2> layouts{{{given.a, element, given.m, given.k, given.k * given.element_bytes()},
+                                       {given.b, element, given.k, given.n, given.n * given.element_bytes()}}};
+  std::array<Widening, 2> jobs{};
+  std::int64_t chunks = 0;
+  for (std::size_t which = a_too ? 0 : 1; which < 2; ++which) {
+    const TensorLayout old = layouts.at(which);
+    if (given.in_chunks(old.columns)) continue;
+    const TensorLayout& copy = layouts.at(which) = new_matrix(planner, element, old.rows, old.columns, box_row_bytes);
+    jobs.at(which) = {old.address, copy.address, static_cast<std::int32_t>(old.rows),
+                      static_cast<std::int32_t>(old.columns)};
+    chunks += copy.rows * copy.pitch_bytes / tensor_alignment_bytes;
+  }
+  if (chunks == 0) return layouts;
+
+  const Constants constants{{"TYPE", std::string(type_name(given.type))}};
+  plan.steps.emplace_back(Launch{.kernel = planner.kernel("matmul/widen.cu", "matmul_widen", constants),
+                                 .grid = {ceil_div(chunks, threads)},
+                                 .block = {threads},
+                                 .args = {Argument::bytes_of(jobs[0]), Argument::bytes_of(jobs[1])}});
+  return layouts;
+}
+
 }  // namespace
 
 TensorElement tensor_element(Type type) {
@@ -22,33 +55,9 @@ TensorElement tensor_element(Type type) {
   }
 }
 
-TensorLayout widened(Planner& planner, Plan& plan, Address matrix, std::int64_t rows, std::int64_t columns) {
-  const Operands given = operands(planner);
-  const TensorElement element = tensor_element(given.type);
-  const std::int64_t row_bytes = columns * given.element_bytes();
-  if (row_bytes % tensor_alignment_bytes == 0) return {matrix, element, rows, columns, row_bytes};
+TensorLayout widened_b(Planner& planner, Plan& plan) { return widened(planner, plan, false)[1]; }
 
-  const TensorLayout copy = new_matrix(planner, element, rows, columns, box_row_bytes);
-  const Kernel kernel =
-      planner.kernel("matmul/widen.cu", "matmul_widen", {{"TYPE", std::string(type_name(given.type))}});
-  plan.steps.emplace_back(Launch{.kernel = kernel,
-                                 .grid = {ceil_div(rows * copy.pitch_bytes / tensor_alignment_bytes, threads)},
-                                 .block = {threads},
-                                 .args = {matrix, copy.address, rows, columns}});
-  return copy;
-}
-
-TensorLayout flipped_b(Planner& planner, Plan& plan) {
-  constexpr std::int64_t side = 64;
-  const Operands given = operands(planner);
-  const TensorLayout copy = new_matrix(planner, tensor_element(given.type), given.n, given.k, box_row_bytes);
-  plan.steps.emplace_back(
-      Launch{.kernel = planner.kernel("matmul/flip.cu", "matmul_flip", {{"SIDE", side}, {"PASS_ROWS", threads / side}}),
-             .grid = {ceil_div(given.k, side) * ceil_div(given.n, side)},
-             .block = {side, threads / side},
-             .args = {given.b, copy.address, given.k, given.n, copy.pitch_bytes / given.element_bytes()}});
-  return copy;
-}
+std::array<TensorLayout, 2> widened_operands(Planner& planner, Plan& plan) { return widened(planner, plan, true); }
 
 std::array<TensorLayout, 2> split_operands(Planner& planner, Plan& plan, std::int64_t tile_k) {
   constexpr std::int64_t parts = 3;

@@ -9,11 +9,11 @@
 
 namespace cudalab::matmul {
 
-// The matrix itself if its rows are whole 16-byte chunks, or else a copy whose rows are.
-TensorLayout widened(Planner& planner, Plan& plan, Address matrix, std::int64_t rows, std::int64_t columns);
+// B itself if its rows are whole 16-byte chunks, or else a copy whose rows are.
+TensorLayout widened_b(Planner& planner, Plan& plan);
 
-// The transpose of B, which holds floats.
-TensorLayout flipped_b(Planner& planner, Plan& plan);
+// The same for A and B, with one launch at most.
+std::array<TensorLayout, 2> widened_operands(Planner& planner, Plan& plan);
 
 // A and B as bf16 parts, in the layout of kernels/split_parts.cu.
 std::array<TensorLayout, 2> split_operands(Planner& planner, Plan& plan, std::int64_t tile_k);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "experiments/matmul/bands.hpp"
+#include "experiments/matmul/cost.hpp"
 #include "experiments/matmul/ladder.hpp"
 #include "experiments/matmul/repack.hpp"
 #include "experiments/matmul/tiling.hpp"
@@ -25,15 +26,17 @@ Block mma_block(const Tile& tile, const Operands& given) {
   require_powers_of_two(tile);
   const std::int64_t warp_m = std::min<std::int64_t>(tile.m / 2, 64);
   const std::int64_t warp_n = std::min<std::int64_t>(tile.n / 2, 64);
-  // A smaller tile does less arithmetic for each value that it reads from shared memory.
-  const double reuse = static_cast<double>(warp_m * warp_n) / static_cast<double>(warp_m + warp_n);
-  return {.tile = tile,
-          .threads = tile.m / warp_m * (tile.n / warp_n) * warp_size,
+  const std::int64_t warps = tile.m / warp_m * (tile.n / warp_n);
+  return {.costs = &mma_costs,
+          .tile = tile,
+          .threads = warps * warp_size,
+          .working_warps = warps,
           .registers = warp_m * warp_n > 1024 ? 256 : 128,
           .shared_bytes = tile.stages * (tile.m + tile.n) * tile.k * given.element_bytes(),
-          .multiply_adds_per_clock = 2000 * reuse / (reuse + 32) * 2 / static_cast<double>(given.element_bytes()),
           .warp_m = warp_m,
-          .warp_n = warp_n};
+          .warp_n = warp_n,
+          .widens_a = true,
+          .widens_b = true};
 }
 
 Plan mma(Planner& planner) {
@@ -42,14 +45,15 @@ Plan mma(Planner& planner) {
   const std::int64_t line = 128 / given.element_bytes();
   const std::array<Tile, 4> candidates{
       {{128, 128, line, 3}, {128, 128, line / 2, 3}, {64, 128, line, 3}, {64, 64, line, 3}}};
-  const Tiling tiling = choose_tiling(planner, candidates, mma_block);
+  const Tiling tiling = choose_tiling(planner, work_item_tilings(planner, candidates, mma_block));
   Constants constants = constants_of(tiling);
   constants.set("TYPE", std::string(type_name(given.type)));
   const Kernel kernel = planner.kernel("matmul/mma.cu", "matmul_mma", constants);
 
   Plan plan;
-  given.a = widened(planner, plan, given.a, given.m, given.k).address;
-  given.b = widened(planner, plan, given.b, given.k, given.n).address;
+  const auto [a, b] = widened_operands(planner, plan);
+  given.a = a.address;
+  given.b = b.address;
   launch_work_items(planner, plan, block_per_work_item(kernel, tiling, given), tiling);
   return plan;
 }

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <exception>
 #include <limits>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/model/occupancy.hpp"
+#include "experiments/matmul/cost.hpp"
 #include "harness/sweep.hpp"
 
 namespace cudalab::matmul {
@@ -23,22 +25,8 @@ std::int64_t given_or(const Params& params, const char* flag, std::int64_t other
   return params[flag].is_null() ? otherwise : params[flag].integer();
 }
 
-Tile with_flags(const Params& params, const Tile& candidate) {
-  return {.m = given_or(params, "tile_m", candidate.m),
-          .n = given_or(params, "tile_n", candidate.n),
-          .k = given_or(params, "tile_k", candidate.k),
-          .stages = given_or(params, "stages", candidate.stages),
-          .cluster = given_or(params, "cluster", candidate.cluster)};
-}
-
-// Zero for a block that does not fit.
-std::int64_t blocks_per_sm(const DeviceSpec& spec, const Block& block) {
-  const auto registers = static_cast<int>(std::min<std::int64_t>(block.registers, spec.max_registers_per_thread));
-  return work_out_occupancy(spec, {block.threads, registers, block.shared_bytes}).occupancy.blocks_per_sm;
-}
-
 Tiling share_last_wave(const DeviceSpec& spec, const Operands& given, const Block& block, std::int64_t ways) {
-  const std::int64_t resident = std::max<std::int64_t>(blocks_per_sm(spec, block), 1);
+  const std::int64_t resident = blocks_per_sm(spec, block);
   const std::int64_t tiles = ceil_div(given.m, block.tile.cluster * block.tile.m) * ceil_div(given.n, block.tile.n);
   const std::int64_t shared =
       ways == 1 ? 0 : (tiles - 1) % std::max<std::int64_t>(resident * spec.sm_count / block.tile.cluster, 1) + 1;
@@ -46,79 +34,86 @@ Tiling share_last_wave(const DeviceSpec& spec, const Operands& given, const Bloc
       .block = block, .blocks_per_sm = resident, .whole_tiles = tiles - shared, .shared_tiles = shared, .ways = ways};
 }
 
-// The busiest SM's time for so many blocks of that depth.
-double clocks_for_blocks(const DeviceSpec& spec, const Tiling& tiling, std::int64_t blocks, std::int64_t depth) {
-  constexpr double start_and_end_clocks = 4000;  // filling the pipeline, and storing the sums
-  constexpr double threads_to_be_busy = 256;     // two warps for each scheduler
-  constexpr double lone_warp_speed = 0.85;
-
-  const Block& block = tiling.block;
-  const std::int64_t per_sm = ceil_div(blocks * block.tile.cluster, spec.sm_count);
-  const auto threads = static_cast<double>(std::min(per_sm, tiling.blocks_per_sm) * block.threads);
-  const double busy =
-      threads >= threads_to_be_busy ? 1 : lone_warp_speed * std::min(1.0, 2 * threads / threads_to_be_busy);
-  const double work = static_cast<double>(per_sm * block.tile.m * block.tile.n) * static_cast<double>(depth);
-  return work / (busy * block.multiply_adds_per_clock) +
-         start_and_end_clocks * static_cast<double>(ceil_div(per_sm, tiling.blocks_per_sm));
-}
-
-double estimated_clocks(const DeviceSpec& spec, const Operands& given, const Tiling& tiling) {
-  constexpr double launch_clocks = 6000;
-  constexpr double cluster_clocks = 3000;  // clusters start later, and gain nothing until the loads are under way
-  constexpr double sums_per_clock = 2;     // that one SM's share of L2 takes in and hands back
-
-  if (blocks_per_sm(spec, tiling.block) == 0) return std::numeric_limits<double>::max();
-  const Tile& tile = tiling.block.tile;
-  const std::int64_t steps = ceil_div(given.k, tile.k);
-  double clocks = tile.cluster > 1 ? cluster_clocks : 0;
-  if (tiling.whole_tiles > 0) clocks += clocks_for_blocks(spec, tiling, tiling.whole_tiles, steps * tile.k);
-  if (const std::int64_t parts = tiling.shared_tiles * tiling.ways; parts > 0) {
-    clocks += clocks_for_blocks(spec, tiling, parts, ceil_div(steps, tiling.ways) * tile.k);
-    clocks +=
-        launch_clocks + static_cast<double>(parts * tile.cluster * tile.m * tile.n) / spec.sm_count / sums_per_clock;
-  }
-  return clocks;
-}
-
 }  // namespace
+
+std::vector<std::string> method_names() { return {"tiles", "direct", "deep"}; }
 
 std::vector<std::string> tiling_flags() { return {"tile_m", "tile_n", "tile_k", "stages", "split_k"}; }
 
-Tiling choose_tiling(Planner& planner, std::span<const Tile> candidates,
-                     Block (*block_for)(const Tile&, const Operands&)) {
+Tile with_flags(const Params& params, const Tile& tile) {
+  return {.m = given_or(params, "tile_m", tile.m),
+          .n = given_or(params, "tile_n", tile.n),
+          .k = given_or(params, "tile_k", tile.k),
+          .stages = given_or(params, "stages", tile.stages),
+          .cluster = given_or(params, "cluster", tile.cluster)};
+}
+
+bool considers(const Planner& planner, Method method) {
+  const Params& params = planner.params();
+  if (!params["method"].is_null())
+    return params["method"].text() == method_names().at(static_cast<std::size_t>(method));
+  return method == Method::tiles ||
+         (with_flags(params, {.cluster = 0}) == Tile{.cluster = 0} && params["split_k"].is_null());
+}
+
+std::int64_t blocks_per_sm(const DeviceSpec& spec, const Block& block) {
+  const auto registers = static_cast<int>(std::min<std::int64_t>(block.registers, spec.max_registers_per_thread));
+  return work_out_occupancy(spec, {block.threads, registers, block.shared_bytes}).occupancy.blocks_per_sm;
+}
+
+std::vector<Tiling> work_item_tilings(const Planner& planner, std::span<const Tile> tiles,
+                                      Block (*block_for)(const Tile&, const Operands&)) {
+  if (!considers(planner, Method::tiles)) return {};
   const DeviceSpec& spec = planner.spec();
   const Params& params = planner.params();
   const Operands given = operands(planner);
 
-  std::vector<Tiling> choices;
+  std::vector<Tiling> tilings;
   std::int64_t most_steps = 0;
-  for (const Tile& candidate : candidates) {
-    const Block block = block_for(with_flags(params, candidate), given);
-    const std::int64_t steps = ceil_div(given.k, block.tile.k);
-    most_steps = std::max(most_steps, steps);
-    const std::int64_t most_ways = std::min(steps, given_or(params, "split_k", spec.sm_count));
-    for (std::int64_t ways = given_or(params, "split_k", 1); ways <= most_ways; ++ways) {
-      choices.push_back(share_last_wave(spec, given, block, ways));
+  std::exception_ptr refusal;  // the flags may suit only some of the tiles
+  for (const Tile& tile : tiles) {
+    try {
+      const Block block = block_for(with_flags(params, tile), given);
+      const std::int64_t steps = ceil_div(given.k, block.tile.k);
+      most_steps = std::max(most_steps, steps);
+      const std::int64_t most_ways = std::min(steps, given_or(params, "split_k", spec.sm_count));
+      for (std::int64_t ways = given_or(params, "split_k", 1); ways <= most_ways; ++ways) {
+        tilings.push_back(share_last_wave(spec, given, block, ways));
+      }
+    } catch (const Skip&) {
+      refusal = std::current_exception();
     }
   }
-  if (choices.empty()) {
+  if (most_steps == 0) std::rethrow_exception(refusal);
+  if (tilings.empty()) {
     throw Skip(textf("--split-k {} is more than the steps along k = {}. Try --split-k {}.", planner.count("split_k"),
                      given.k, most_steps));
   }
+  return tilings;
+}
 
-  const Tiling best =
-      std::ranges::min(choices, {}, [&](const Tiling& one) { return estimated_clocks(spec, given, one); });
-  if (const Tile& tile = best.block.tile; tile.m * tile.n >= spec.registers_per_block) {
+Tiling choose_tiling(Planner& planner, const std::vector<Tiling>& tilings) {
+  const DeviceSpec& spec = planner.spec();
+  const Operands given = operands(planner);
+  // If none fits, the launch of the first says why.
+  Tiling best = std::ranges::min(tilings, {}, [&](const Tiling& one) {
+    return one.blocks_per_sm > 0 ? estimated_clocks(spec, given, one) : std::numeric_limits<double>::max();
+  });
+  best.blocks_per_sm = std::max<std::int64_t>(best.blocks_per_sm, 1);
+  const Tile& tile = best.block.tile;
+  if (tile.m * tile.n >= spec.registers_per_block) {
     throw Skip(
         textf("the sums of a {}x{} tile would take all {} registers of an SM. Try a smaller --tile-m or --tile-n.",
               tile.m, tile.n, spec.registers_per_block));
   }
-  planner.choose("tile_m", best.block.tile.m);
-  planner.choose("tile_n", best.block.tile.n);
-  planner.choose("tile_k", best.block.tile.k);
-  planner.choose("stages", best.block.tile.stages);
-  if (params.contains("cluster")) planner.choose("cluster", best.block.tile.cluster);
-  planner.choose("split_k", best.ways);
+  if (planner.params().contains("method"))
+    planner.report("method", method_names().at(static_cast<std::size_t>(best.block.method)));
+  planner.report("tile_m", tile.m);
+  planner.report("tile_n", tile.n);
+  planner.report("tile_k", tile.k);
+  planner.report("stages", tile.stages);
+  if (planner.params().contains("cluster")) planner.report("cluster", tile.cluster);
+  planner.report("split_k", best.ways);
   return best;
 }
 

@@ -87,6 +87,7 @@ Kernel kernel_of(Planner& planner, std::string_view file, bool exclusive, std::i
   constants.set("EXCLUSIVE", exclusive ? 1 : 0);
   constants.set("BLOCK", block);
   if (loads > 0) constants.set("LOADS", loads);
+  if (file == "tuned") constants.set("SMS", planner.spec().sm_count);
   return planner.kernel(textf("scan/{}.cu", file), name, constants);
 }
 

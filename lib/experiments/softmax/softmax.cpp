@@ -15,7 +15,7 @@ namespace {
 constexpr std::int64_t usual_block = 256;
 constexpr std::int64_t pack_bytes = 16;
 constexpr std::int64_t most_terms = 1 << 20;   // that one thread may add up in a float
-constexpr std::int64_t combining_bytes = 256;  // the static shared memory of kernels/combine.cuh, at most
+constexpr std::int64_t combining_bytes = 384;  // the kernels' static shared memory, at most
 
 ElementType type_of(const Params& params) { return element_type(params["type"].text()); }
 
@@ -86,7 +86,7 @@ Plan plan_of(Planner& planner, std::string_view file, const Layout& layout) {
   for (const auto& [name, value] : layout.constants) constants.set(name, value);
   return {
       .steps = {Launch{.kernel = planner.kernel(textf("softmax/{}.cu", file), "softmax", constants),
-                       .grid = {ceil_div(planner.count("m"), layout.block / layout.group)},
+                       .grid = {ceil_div(planner.count("m") * layout.group, layout.block)},
                        .block = {layout.block},
                        .shared_bytes = layout.shared_bytes,
                        .args = {planner.array("in"), planner.array("out"), planner.count("m"), planner.count("n")}}},
@@ -121,12 +121,22 @@ std::int64_t group_for(const DeviceSpec& spec, std::int64_t packs) {
   return packs <= 512 * (8 + shared_room(spec, 2) / (512 * pack_bytes)) ? 512 : 1024;
 }
 
+// Blocks for a row. On Hopper a long one is shared, so that all of it is on chip and an SM still holds two blocks.
+std::int64_t cluster_for(const DeviceSpec& spec, std::int64_t row_bytes) {
+  constexpr std::int64_t block_bytes = 160 * kib;
+  constexpr std::uint64_t largest_cluster = 8;
+  if (spec.architecture != 90) return 1;
+  const auto needed = static_cast<std::uint64_t>(ceil_div(row_bytes, block_bytes));
+  return static_cast<std::int64_t>(std::bit_ceil(std::min(needed, largest_cluster)));
+}
+
 Plan tuned(Planner& planner) {
   constexpr std::int64_t most_in_registers = 8;
   const std::int64_t row_bytes = planner.count("n") * element_bytes(type_of(planner.params()));
   const std::int64_t packs = std::max<std::int64_t>(row_bytes / pack_bytes, 1);
-  const std::int64_t group = group_for(planner.spec(), packs);
-  const std::int64_t block = group > warp_size ? group : usual_block;
+  const std::int64_t cluster = cluster_for(planner.spec(), row_bytes);
+  const std::int64_t group = cluster * group_for(planner.spec(), ceil_div(packs, cluster));
+  const std::int64_t block = group > warp_size ? group / cluster : usual_block;
 
   const std::int64_t turns = ceil_div(packs, group);
   const std::int64_t in_registers = std::min(turns, most_in_registers);

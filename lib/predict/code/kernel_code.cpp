@@ -22,6 +22,7 @@ Role role_of(const Statement& statement) {
   if (is_one_of(name, {"st", "stmatrix"}) || has("wmma.store")) return Role::store;
   if (is_one_of(name, {"atom", "red"})) return Role::atomic;
   if (has("cp.async.c") && !has("commit")) return Role::copy;
+  if (has(".cluster.arrive")) return Role::plain;
   if (is_one_of(name, {"bar", "barrier"}) && !has(".warp")) return has(".arrive") ? Role::arrive : Role::barrier;
   return name == "shfl" ? Role::shuffle : Role::plain;
 }

@@ -113,6 +113,10 @@ bool describe_control(Operation& operation, const Instruction& instruction) {
     operation.role = instruction.has("ARV") ? Role::arrive : Role::barrier;
     operation.barrier = operands.empty() ? 0 : static_cast<std::uint8_t>(hex_in(operands[0]) % 16);
     operation.number = operands.size() > 1 ? hex_in(operands[1]) / warp_size : 0;
+  } else if (name == "UCGABAR_WAIT") {
+    operation.role = Role::barrier;
+    operation.barrier = 15;
+    operation.latency = 250;  // for the other blocks' arrivals to cross the cluster
   } else if (name == "LDGDEPBAR") {
     operation.role = Role::commit_copies;
   } else if (name == "DEPBAR" && operands.size() > 1) {
@@ -153,6 +157,7 @@ void describe_arithmetic(Operation& operation, const Instruction& instruction, c
   } else if (is_one_of(name, {"LDC", "LDCU"})) {
     use(operation, Pipe::constant, 32, 24);
     if (instruction.operands.size() > 1 && !instruction.operands[1].starts_with("c[0x0]")) {
+      use(operation, Pipe::constant, 16, 20);  // the cache serves one address every other clock
       operation.role = Role::load;
       operation.space = Space::constant;
     }

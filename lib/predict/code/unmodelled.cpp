@@ -20,7 +20,6 @@ constexpr Family families[] = {
     {"UTC", "Blackwell's tcgen05"},
     {"UTMA", "TMA"},
     {"UBLK", "TMA"},
-    {"UCGABAR", "clusters"},
     {"SYNCS", "asynchronous barriers"},
     {"ARRIVES", "asynchronous barriers"},
     {"ATOMS.ARRIVE", "asynchronous barriers"},

@@ -155,7 +155,9 @@ class Sm {
       warp.scoreboard = {};
       warp.copy_groups.clear();
       warp.since = start;
-      warp.scheduler = place % schedulers_.size();
+      // Blocks start on different schedulers, so that the busy warps of each do not all meet on one.
+      const std::size_t turn = slot.warps.size() % schedulers_.size() == 0 ? next_block_ : 0;
+      warp.scheduler = (place + turn) % schedulers_.size();
       warp.slot = &slot;
       warp.origin = {route.trace, reuse_.tags[number].data(), repeat, place};
       prepare(warp, start + static_cast<double>(index));
@@ -270,7 +272,7 @@ class Sm {
     Slot& slot = *warp.slot;
     barrier_free_ = std::max(barrier_free_, now) + arrival_cycles;
     double& last = slot.last_arrival[operation.barrier];
-    last = std::max({last, barrier_free_, warp.last_access});
+    last = std::max({last, barrier_free_ + operation.latency, warp.last_access});
     ++slot.arrived[operation.barrier];
     if (operation.role == Role::arrive) {
       prepare(warp, resumes);

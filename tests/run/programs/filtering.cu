@@ -59,6 +59,8 @@ int main() {
   show<float>("float", cudaCreateChannelDesc<float>(), -1, 2);
   show<__half>("half", cudaCreateChannelDescHalf(), -1, 2);
   show<unsigned char>("u8", cudaCreateChannelDesc<unsigned char>(), 0, 256);
+  show<signed char>("s8", cudaCreateChannelDesc<signed char>(), -128.9f, 256.8f);
+  show<unsigned short>("u16", cudaCreateChannelDesc<unsigned short>(), 0, 65536);
   show<short>("s16", cudaCreateChannelDesc<short>(), -32767, 65534);
   return cudaGetLastError() != cudaSuccess;
 }

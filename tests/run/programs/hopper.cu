@@ -15,18 +15,21 @@ namespace cg = cooperative_groups;
 __managed__ int errors;
 
 __global__ void sum_tiles() {
-  const cg::cluster_group cluster = cg::this_cluster();
-  const auto tile = cg::tiled_partition<128>(cg::this_thread_block());
-  __shared__ int sums[2];
+  const auto tile = cg::tiled_partition<128>(cg::this_thread_block());  // no_progress
   for (int round = 0; round < 3; ++round) {
     const int sum = cg::reduce(tile, int(threadIdx.x + blockIdx.x), cg::plus<int>());
-    const int same = tile.shfl(sum, 100);
-    if (tile.thread_rank() == 32 * round) sums[tile.meta_group_rank()] = same;
+    if (tile.shfl(sum, 100) != 128 * (blockIdx.x + 128 * tile.meta_group_rank()) + 64 * 127) atomicAdd(&errors, 1);
     tile.sync();
   }
+}
+
+__global__ void swap_with_neighbour() {
+  const cg::cluster_group cluster = cg::this_cluster();
+  __shared__ int numbers[256];
+  numbers[threadIdx.x] = 1000 * blockIdx.x + threadIdx.x;
   cluster.sync();
-  const int* theirs = cluster.map_shared_rank(sums, cluster.block_rank() ^ 1);
-  if (theirs[1] != 128 * (blockIdx.x ^ 1) + 64 * (128 + 255) || cluster.num_blocks() != 4) atomicAdd(&errors, 1);
+  const int* theirs = cluster.map_shared_rank(numbers, cluster.block_rank() ^ 1);
+  if (theirs[threadIdx.x] != 1000 * (blockIdx.x ^ 1) + threadIdx.x || cluster.num_blocks() != 4) atomicAdd(&errors, 1);
   cluster.sync();
 }
 
@@ -88,14 +91,18 @@ void report(const char* name) {
   errors = 0;
 }
 
-int main() {
+int main(int argc, char**) {
   cudaLaunchAttribute clusters{cudaLaunchAttributeClusterDimension};
   clusters.val.clusterDim = {4, 1, 1};
   cudaLaunchConfig_t launch{8, 256, 0, nullptr, &clusters, 1};
-  cudaLaunchKernelEx(&launch, sum_tiles);
+  if (argc > 1) return cudaLaunchKernelEx(&launch, sum_tiles) + cudaDeviceSynchronize();  // this hangs a GPU
+
+  sum_tiles<<<8, 256>>>();
   report("tiles");
+  cudaLaunchKernelEx(&launch, swap_with_neighbour);
+  report("clusters");
   launch.gridDim = 6;
-  puts(cudaGetErrorName(cudaLaunchKernelEx(&launch, sum_tiles)));
+  puts(cudaGetErrorName(cudaLaunchKernelEx(&launch, swap_with_neighbour)));
 
   std::vector<unsigned short> matrix;
   for (int at = 0; at < ROWS * COLUMNS; ++at) {

@@ -1,5 +1,5 @@
-// Runs the rarer instructions and intrinsics in one warpgroup, and prints a checksum for each. rarer_forms.out is from a
-// real GPU. Products take small whole numbers, whose sums are exact in any order. It needs sm_90a.
+// Runs the rarer instructions and intrinsics in one warpgroup, and prints a checksum for each. rarer_forms.out is from
+// a real GPU. Products take small whole numbers, whose sums are exact in any order. It needs sm_90a.
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #include <cuda_fp8.h>
@@ -64,7 +64,7 @@ void check(const char* name, Operation operation) {
 #define PTX(text) CHECK(text, u32 d; asm volatile(text ";" : "=r"(d) : "r"(a), "r"(b), "r"(c)); return d)
 
 void words() {
-  PTX("vadd.u32.u32.u32.sat %0, %1, %2"); PTX("vsub.s32.u32.s32.sat %0, %1, %2"); PTX("vabsdiff.s32.s32.s32.add %0, %1, %2, %3");
+  PTX("vadd.s32.s32.s32.sat %0, %1, %2"); PTX("vsub.s32.u32.s32.sat %0, %1, %2"); PTX("vabsdiff.s32.s32.s32.add %0, %1, %2, %3");
   PTX("vmin.s32.s32.u32.max %0, %1, %2, %3"); PTX("vadd4.s32.s32.u32.sat %0, %1, %2, %3"); PTX("vavrg2.s32.s32.s32 %0, %1, %2, %3");
   PTX("vmax4.u32.u32.u32.add %0, %1, %2, %3"); PTX("vsub2.u32.u32.u32.sat %0, %1, %2, %3");
   PTX("prmt.b32.f4e %0, %1, %2, %3"); PTX("prmt.b32.b4e %0, %1, %2, %3"); PTX("prmt.b32.rc8 %0, %1, %2, %3");

@@ -1,4 +1,4 @@
-// Textures and surfaces. The expected values are worked out by hand from "Texture Fetching" in the Programming Guide.
+// Textures and surfaces. textures.out is from a real GPU.
 // With an argument, it makes the mistakes that are marked with their hazards.
 #include <cstdio>
 

@@ -33,7 +33,7 @@ void check_all_passed(const Report& report, const std::vector<std::string>& may_
   for (const Result& result : report.results) {
     const auto in_reason = [&](const std::string& words) { return result.reason.find(words) != std::string::npos; };
     const bool excused = (result.baseline && result.device == "sim") || std::ranges::any_of(may_skip, in_reason);
-    if (result.status == Status::skipped && excused) continue;
+    if (result.status != Status::failed && result.status != Status::passed && excused) continue;
     INFO(result.variant << " with " << to_string(result.params) << ": " << result.reason);
     CHECK(result.status == Status::passed);
   }

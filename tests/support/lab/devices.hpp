@@ -21,8 +21,8 @@ Report run(Device& device, const Experiment& experiment, const Request& request,
 // The first row of that variant. Throws when there is none.
 const Result& row(const Report& report, std::string_view variant);
 
-// Checks that some row passed, and that so did every other, bar those that the device had to skip for lack of a
-// feature that `may_skip` names. A baseline may always be skipped on the simulator.
+// Checks that some row passed, and that so did every other, bar those that were skipped or left unchecked for a
+// reason that `may_skip` names. A baseline may always be skipped on the simulator.
 void check_all_passed(const Report& report, const std::vector<std::string>& may_skip = {});
 
 }  // namespace cudalab::test

@@ -13,6 +13,13 @@ std::int64_t block_of(const GridState& grid, std::int64_t cluster, int rank) {
   return row * grid.grid.x + outer.x * sides.x + inner.x;
 }
 
+std::int64_t cluster_of(const GridState& grid, std::int64_t block) {
+  const Shape& sides = grid.cluster;
+  const Shape place = index_in(grid.grid, block);
+  const Shape clusters = divided(grid.grid, sides);
+  return (place.z / sides.z * clusters.y + place.y / sides.y) * clusters.x + place.x / sides.x;
+}
+
 void Block::lead(Block& follower) {
   follower.leader_ = this;
   follower.rank_ = static_cast<int>(cluster_.size());

@@ -49,5 +49,6 @@ inline Shape divided(const Shape& shape, const Shape& by) { return {shape.x / by
 
 // The number of the block with that rank in that cluster.
 std::int64_t block_of(const GridState& grid, std::int64_t cluster, int rank);
+std::int64_t cluster_of(const GridState& grid, std::int64_t block);
 
 }  // namespace cudalab::sim

@@ -242,28 +242,37 @@ GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSp
 
 void run_dry(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
              std::span<const std::int64_t> blocks, std::int64_t work_per_block, Observer& observer) {
-  if (kernel.cluster.value_or(Shape{}).volume() > 1) return;
   constexpr std::int64_t short_slice = 256;  // so that the warps of a block that is cut short have come about as far
   GridState grid = open_grid(kernel, memory, spec, launch);
   grid.idle_budget = INT64_MAX;
-  grid.block_budget = work_per_block;
+  grid.block_budget = work_per_block * grid.cluster.volume();
   grid.slice_work = short_slice;
   Worker worker(grid);
   worker.mode = Worker::Mode::dry;
   Observers observers;
   observers.attach(observer);
 
-  Block block(worker);
+  // The rest of a block's cluster runs with it, unobserved.
+  const Observers none;
+  std::deque<Block> cluster;
+  Block& leader = cluster.emplace_back(worker);
+  while (std::ssize(cluster) < grid.cluster.volume()) leader.lead(cluster.emplace_back(worker));
+
   for (const std::int64_t number : blocks) {
     if (interrupt_requested()) break;
-    block.start(number, observers);
+    const Block* observed = &leader;
+    for (Block& block : cluster) {
+      const std::int64_t own = block_of(grid, cluster_of(grid, number), block.rank());
+      block.start(own, own == number ? observers : none);
+      if (own == number) observed = &block;
+    }
     bool finished = false;
     try {
-      finished = block.run() == Block::Outcome::finished;
+      finished = leader.run() == Block::Outcome::finished;
     } catch (const Error&) {       // NOLINT(bugprone-empty-catch): the real launch will meet the fault, and report it
     } catch (const NeedsOrder&) {  // NOLINT(bugprone-empty-catch): the block went where it could not be undone
     }
-    if (!finished && !observers.of(Event::blocks).empty()) observer.block_ended(block, false);
+    if (!finished && !observers.of(Event::blocks).empty()) observer.block_ended(*observed, false);
   }
   Claims::undo(std::array{&worker.claims});
   close_grid(grid, false);

@@ -202,6 +202,21 @@ void decode_slct(InstructionReader& reader) {
   instruction.flush_subnormals = reader.take("ftz");
 }
 
+// Cooperative groups keep the barrier of a large tile in reserved shared memory. The assembler leaves the block's rank
+// out of that address, so on a GPU all blocks of a cluster meet at the first one's. A kernel that is compiled with -G
+// asks for the address whether it has such tiles or not, so their atomic is looked for too.
+void check_large_tiles(Warp& warp, const Instruction& instruction, Mask lanes) {
+  Block& block = warp.block();
+  if (block.rank() == 0 || warp.index() > 0) return;
+  const auto arrives = [](const Instruction& other) { return other.opcode.starts_with("atom.or.acq_rel.cta"); };
+  if (std::ranges::none_of(warp.kernel().code, arrives)) return;
+  block.report({HazardKind::no_progress, block.actor(warp.thread(first_lane(lanes)), instruction.site), [] {
+                  return std::string(
+                      "tiles of more than 32 threads can hang a GPU in a launch with clusters, because all blocks of a "
+                      "cluster get the same barrier for them. Use tiles of up to 32 threads, or the whole block");
+                }});
+}
+
 }  // namespace
 
 void fill_lanes(Warp& warp, const Operand& out, std::uint64_t value, Mask lanes) {
@@ -211,7 +226,10 @@ void fill_lanes(Warp& warp, const Operand& out, std::uint64_t value, Mask lanes)
 }
 
 Operand emit_special_register(InstructionReader& reader, const std::string& name) {
-  if (name == "%reserved_smem_offset_1") return reader.constant(reader.decoder().reserve_shared());
+  if (name == "%reserved_smem_offset_1") {
+    reader.emit(check_large_tiles);
+    return reader.constant(reader.decoder().reserve_shared());
+  }
   const std::size_t dot = std::min(name.find('.'), name.size());
   const auto* special = std::ranges::find(specials, std::string_view(name).substr(0, dot), &Special::name);
   const std::size_t component = dot == name.size() ? 0 : std::string_view("xyz").find(name.back());

@@ -1,4 +1,4 @@
-// tex and tld4, as "Texture Fetching" in the Programming Guide has them.
+// tex and tld4, as "Texture Fetching" in the Programming Guide has them, with the roundings of an H100.
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +23,7 @@ constexpr int geometries = 8;      // Instruction::mode has the channel that tld
 // Along one axis, the two texels that a coordinate lies between, and the weight of the second.
 struct Span {
   std::array<std::int64_t, 2> texels{};
-  double weight = 0;
+  int weight = 0;  // in steps
 };
 using Spans = std::array<Span, 3>;
 
@@ -46,7 +46,9 @@ Span span_of(float coordinate, std::int64_t side, Edge edge, bool normalized, bo
   const double steps = std::floor((x - 0.5) * weight_steps + 0.5);
   const double first = std::floor(steps / weight_steps);
   const auto index = static_cast<std::int64_t>(first);
-  return {{within(index, side, edge), within(index + 1, side, edge)}, steps / weight_steps - first};
+  const bool clamped = edge == Edge::clamp && (index < 0 || index + 1 >= side);
+  return {{within(index, side, edge), within(index + 1, side, edge)},
+          clamped ? 0 : static_cast<int>(steps - first * weight_steps)};
 }
 
 // The face that a direction points at, and the place on it.
@@ -80,10 +82,15 @@ Spans spans_of(const Warp& warp, const Instruction& instruction, const Texture& 
                                    is_cube || texture.normalized_coordinates, between)
                          : Span{{within(std::bit_cast<std::int32_t>(place.at(axis)), side, Edge::border)}};
   }
+  // A line is an image of one row, read at y = 0. With a border along y, a filter takes half its value from that.
+  if (!is_cube && dimensions_of(geometry) == 1 && between)
+    spans[1] = span_of(0, 1, texture.edges[1], texture.normalized_coordinates, true);
   return spans;
 }
 
-// Halves, and integers that are read as fractions, become floats.
+float highest_of(Type type) { return static_cast<float>((1 << (type.bits - (type.is_signed() ? 1 : 0))) - 1); }
+
+// Halves, and integers that are read as fractions, become floats. The lowest signed integer is just below -1 as yet.
 Texel texel_at(const Texture& texture, const std::byte* place) {
   const Type type = texture.channel;
   Texel texel{};
@@ -92,10 +99,7 @@ Texel texel_at(const Texture& texture, const std::byte* place) {
     copy_access(reinterpret_cast<std::byte*>(&bits), place + channel * type.bytes(), type.bytes());
     bits = extend(bits, type);
     if (type == ptx::f16) bits = from_double(to_double(bits, type), ptx::f32);
-    if (texture.reads_fractions) {
-      const auto highest = static_cast<float>((1 << (type.bits - (type.is_signed() ? 1 : 0))) - 1);
-      bits = std::bit_cast<U32>(std::max(static_cast<float>(as_signed(bits)) / highest, -1.0F));
-    }
+    if (texture.reads_fractions) bits = std::bit_cast<U32>(static_cast<float>(as_signed(bits)) / highest_of(type));
     texel.at(channel) = static_cast<U32>(bits);
   }
   return texel;
@@ -120,33 +124,55 @@ PerLane<Texel> read_corner(Warp& warp, const Instruction& instruction, const Tex
   return texels;
 }
 
+// The corners' weights have eight bits too. The whole is split along z, then x and then y, and rounded each time.
+int weight_of(const Spans& spans, int corner) {
+  int weight = weight_steps;
+  for (const int axis : {2, 0, 1}) {
+    const int tie_goes_down = axis == 1 && corner % 2 == 0 ? 1 : 0;
+    const int second = (weight * spans.at(axis).weight + weight_steps / 2 - tie_goes_down) / weight_steps;
+    weight = (corner >> axis & 1) != 0 ? second : weight - second;
+  }
+  return weight;
+}
+
+double exact_value(U32 channel, const Texture& texture) {
+  const double value = std::bit_cast<float>(channel);
+  if (!texture.reads_fractions) return value;
+  return std::round(value * highest_of(texture.channel)) / highest_of(texture.channel);
+}
+
+// Texels of fewer than 32 bits are filtered to 16.
+float round_filtered(double sum, const Texture& texture) {
+  const Type type = texture.channel;
+  if (type == ptx::f16) return static_cast<float>(to_double(from_double(sum * (1 + 0x1p-50), type), type));
+  if (!texture.reads_fractions) return static_cast<float>(sum);
+  const float highest = type.is_signed() ? 32767 : 65535;
+  const bool signed_byte = type.is_signed() && type.bits == 8;
+  return static_cast<float>(signed_byte ? std::trunc(sum * highest) : std::floor(sum * highest + 0.5 + 1e-6)) / highest;
+}
+
 // A texel whose weight is zero is not read.
 PerLane<Texel> filter(Warp& warp, const Instruction& instruction, const Texture& texture, const PerLane<Spans>& spans,
                       Mask lanes) {
   PerLane<std::array<double, 4>> sums{};
   for (int corner = 0; corner < 8; ++corner) {
-    PerLane<double> weights{};
+    PerLane<int> weights{};
     Mask weighted = 0;
     for (const int lane : EachLane{lanes}) {
-      weights[lane] = 1;
-      for (int axis = 0; axis < 3; ++axis) {
-        const double second = spans[lane].at(axis).weight;
-        weights[lane] *= (corner >> axis & 1) != 0 ? second : 1 - second;
-      }
+      weights[lane] = weight_of(spans[lane], corner);
       weighted |= weights[lane] != 0 ? lane_bit(lane) : 0;
     }
     if (weighted == 0) continue;
     const PerLane<Texel> texels = read_corner(warp, instruction, texture, spans, corner, weighted);
     for (const int lane : EachLane{weighted}) {
-      for (int channel = 0; channel < 4; ++channel) {
-        sums[lane].at(channel) += weights[lane] * std::bit_cast<float>(texels[lane].at(channel));
-      }
+      for (int channel = 0; channel < 4; ++channel)
+        sums[lane].at(channel) += weights[lane] * exact_value(texels[lane].at(channel), texture);
     }
   }
   PerLane<Texel> results{};
   for (const int lane : EachLane{lanes}) {
     std::ranges::transform(sums[lane], results[lane].begin(),
-                           [](double sum) { return std::bit_cast<U32>(static_cast<float>(sum)); });
+                           [&](double sum) { return std::bit_cast<U32>(round_filtered(sum / weight_steps, texture)); });
   }
   return results;
 }
@@ -178,8 +204,11 @@ void fetch(Warp& warp, const Instruction& instruction, Mask all) {
     const PerLane<Texel> results = between ? (Gathers ? gather : filter)(warp, instruction, texture, spans, lanes)
                                            : read_corner(warp, instruction, texture, spans, 0, lanes);
     for (const int lane : EachLane{lanes}) {
-      for (int channel = 0; channel < 4; ++channel)
-        warp.out(instruction.out[channel]).set(lane, results[lane].at(channel));
+      for (int channel = 0; channel < 4; ++channel) {
+        U32 bits = results[lane].at(channel);
+        if (texture.reads_fractions) bits = std::bit_cast<U32>(std::max(std::bit_cast<float>(bits), -1.0F));
+        warp.out(instruction.out[channel]).set(lane, bits);
+      }
     }
   });
 }

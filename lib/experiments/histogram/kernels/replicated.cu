@@ -11,7 +11,7 @@
 // Launch: as `wide`, with 4 * BINS * COPIES bytes of shared memory. COPIES is a power of two, up to 32.
 // Watch:  --init random and skewed now take as long as ones.
 
-constexpr int LOADS = 4;
+constexpr int LOADS = 8;
 constexpr int PACK = 16 / sizeof(ELEMENT);
 
 struct alignas(16) Pack {

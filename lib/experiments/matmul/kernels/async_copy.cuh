@@ -6,13 +6,18 @@
 
 #include "matmul/shared_address.cuh"
 
+// Reads the first so many of 16 bytes, and writes zeros for the rest. It needs compute capability 8.0.
+__device__ inline void start_part_of_copy(void* to, const void* from, int bytes) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes));
+}
+
 // BYTES is 4 or 16, and both addresses are multiples of it. Unless `inside`, nothing is read and zeros are written.
 template <int BYTES>
 __device__ void start_copy(void* to, const void* from, bool inside = true) {
 #if __CUDA_ARCH__ >= 800
   const int bytes_read = inside ? BYTES : 0;
   if constexpr (BYTES == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes_read));
+    start_part_of_copy(to, from, bytes_read);
   } else {
     asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(shared_address(to)), "l"(from), "r"(bytes_read));
   }

@@ -22,7 +22,9 @@
 
 struct Shared {
   Ring ring;
+#if C_BY_TMA
   StoreBuffers store_buffers[CONSUMER_WARPS];
+#endif
 };
 
 // As load_stage, but for this block's part of B alone. The rest of the bytes come from the other blocks.
@@ -68,19 +70,19 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
     matmul_cluster(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b,
                    const __grid_constant__ TensorMap c_map, Element* c, int m, int n, int k, int work_items,
                    Split split) {
-  auto& [ring, store_buffers] = dynamic_shared<Shared>();
+  Shared& shared = dynamic_shared<Shared>();
   if (threadIdx.x == PRODUCER_THREAD) {
     prefetch_map(a);
     prefetch_map(b);
     prefetch_map(c_map);
-    init_ring(ring, CLUSTER * CONSUMER_WARPS);
+    init_ring(shared.ring, CLUSTER * CONSUMER_WARPS);
     publish_barriers();
   }
   synchronize_cluster();  // every block's barriers exist before anyone signals them
 
   const int group = warpgroup_index();
   const int rank = blockIdx.x % CLUSTER;
-  Cursor cursor(ring);
+  Cursor cursor(shared.ring);
 
   if (group == CONSUMERS) {
     give_up_registers();
@@ -106,7 +108,7 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
 #pragma unroll 1
       for (int start = work.begin; start < work.end; start += TILE_K) {
         const Slot slot = cursor.next_full();
-        start_product(sums, slot.stage.a[group], slot.stage.b, start > work.begin);
+        start_product(sums, slot.stage.a, slot.stage.b, group, start > work.begin);
         wait_for_products<1>();
         if (start > work.begin) release_everywhere(*in_use);
         in_use = &slot.empty;
@@ -117,10 +119,12 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
       const Position tile{work.origin.row + rank * TILE_M, work.origin.column};
       if (work.part != nullptr) {
         store_sums(sums, work.part, {rank * TILE_M, 0}, CLUSTER_M, TILE_N);
-      } else if (C_BY_TMA) {
-        send_sums(sums, store_buffers[threadIdx.x / 32], c_map, tile);
       } else {
+#if C_BY_TMA
+        send_sums(sums, shared.store_buffers[threadIdx.x / 32], c_map, tile);
+#else
         store_sums(sums, c, tile, m, n);
+#endif
       }
     }
     wait_for_stores<0>();

@@ -28,8 +28,15 @@ __device__ inline void load_boxes_transposed(unsigned (&to)[4], const void* row)
                : "r"(shared_address(row)));
 }
 
+// Hopper rounds ties to even in one instruction. The older form, which rounds them away from zero, takes several.
+#if __CUDA_ARCH__ >= 900
+#define ROUND_TO_TF32 "cvt.rn.tf32.f32 %0, %1;"
+#else
+#define ROUND_TO_TF32 "cvt.rna.tf32.f32 %0, %1;"
+#endif
+
 __device__ inline void round_to_tf32(unsigned (&values)[4]) {
-  for (unsigned& bits : values) asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(__uint_as_float(bits)));
+  for (unsigned& bits : values) asm(ROUND_TO_TF32 : "=r"(bits) : "f"(__uint_as_float(bits)));
 }
 
 #define MMA_SHAPE_f16 "m16n8k16.row.col.f32.f16.f16.f32"

@@ -36,7 +36,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
     Sums sums;
     for (int step = 0; step < steps; ++step) {
       const Slot slot = cursor.next_full();
-      start_product(sums, slot.stage.a[group], slot.stage.b, step > 0);
+      start_product(sums, slot.stage.a, slot.stage.b, group, step > 0);
       finish_products(sums);
       release(slot);
     }

@@ -8,8 +8,7 @@
 
 #include "matmul/wgmma.cuh"
 
-// The block's first warpgroups consume, 64 rows each, and its last one produces.
-constexpr int CONSUMERS = A_BOXES;
+// The block's first warpgroups consume, and its last one produces.
 constexpr int CONSUMER_WARPS = CONSUMERS * WARPGROUP / 32;
 constexpr int THREADS = (CONSUMERS + 1) * WARPGROUP;
 constexpr int PRODUCER_THREAD = CONSUMERS * WARPGROUP;
@@ -74,7 +73,7 @@ __device__ inline void release(Slot slot) {
 // Every warpgroup starts with an equal share of the SM's registers, 512 for one thread of each. The producer hands
 // most of its share to the consumers. A lone consumer already has all that a thread can address.
 constexpr int PRODUCER_REGISTERS = 40;
-constexpr int CONSUMER_REGISTERS = 232;
+constexpr int CONSUMER_REGISTERS = (512 - PRODUCER_REGISTERS) / CONSUMERS / 8 * 8;
 
 __device__ inline void give_up_registers() {
   if constexpr (CONSUMERS > 1) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(PRODUCER_REGISTERS));

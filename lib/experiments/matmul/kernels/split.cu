@@ -53,12 +53,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
         const Slot high = cursor.next_full();
 
         Sums sums;
-        start_product(sums, low.stage.a[group], high.stage.b, false);
-        start_product(sums, high.stage.a[group], low.stage.b, true);
-        start_product(sums, middle.stage.a[group], middle.stage.b, true);
-        start_product(sums, middle.stage.a[group], high.stage.b, true);
-        start_product(sums, high.stage.a[group], middle.stage.b, true);
-        start_product(sums, high.stage.a[group], high.stage.b, true);
+        start_product(sums, low.stage.a, high.stage.b, group, false);
+        start_product(sums, high.stage.a, low.stage.b, group, true);
+        start_product(sums, middle.stage.a, middle.stage.b, group, true);
+        start_product(sums, middle.stage.a, high.stage.b, group, true);
+        start_product(sums, high.stage.a, middle.stage.b, group, true);
+        start_product(sums, high.stage.a, high.stage.b, group, true);
         wait_for_products<4>();
         release(low);
         wait_for_products<1>();

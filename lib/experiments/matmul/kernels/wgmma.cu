@@ -21,7 +21,7 @@ struct Shared {
   Barrier full;
 };
 
-extern "C" __global__ void __launch_bounds__(A_BOXES* WARPGROUP)
+extern "C" __global__ void __launch_bounds__(CONSUMERS* WARPGROUP)
     matmul_wgmma(const __grid_constant__ TensorMap a, const __grid_constant__ TensorMap b, Element* c, int m, int n,
                  int steps) {
   auto& [stage, full] = dynamic_shared<Shared>();
@@ -38,7 +38,7 @@ extern "C" __global__ void __launch_bounds__(A_BOXES* WARPGROUP)
   for (int step = 0; step < steps; ++step) {
     if (threadIdx.x == 0) load_stage(stage, a, b, tile, step, full);
     wait_for(full, step % 2);
-    start_product(sums, stage.a[group], stage.b, step > 0);
+    start_product(sums, stage.a, stage.b, group, step > 0);
     finish_products(sums);
     __syncthreads();  // every warpgroup has read the stage before it is loaded again
   }

@@ -23,21 +23,31 @@
 #define SUMS_192(s) SUMS_128(s), SUMS_16(s, 64), SUMS_16(s, 80)
 #define SUMS_256(s) SUMS_192(s), SUMS_16(s, 96), SUMS_16(s, 112)
 
-#define TYPES_f16  "k16.f32.f16.f16"
-#define TYPES_bf16 "k16.f32.bf16.bf16"
-#define TYPES_tf32 "k8.f32.tf32.tf32"
-
-// The signs of A and B; then, for 16-bit types, that A's rows run along K and B's do not.
-#define OPTIONS_f16  "1, 1, 0, 1"
-#define OPTIONS_bf16 "1, 1, 0, 1"
-#define OPTIONS_tf32 "1, 1"
-
-// The inputs are declared as outputs too, which numbers them 0 to 2 whatever the width.
-#define WGMMA_EXPANDED(width, type, sums, a, b, add)                     \
-  asm volatile("{ .reg .pred add;\n"                                     \
-               "  setp.ne.b32 add, %2, 0;\n"                             \
-               "  wgmma.mma_async.sync.aligned.m64n" #width TYPES_##type \
-               "  {" NAMES_##width "}, %0, %1, add, " OPTIONS_##type "; }" \
+// The inputs are declared as outputs too, which numbers them 0 to 2 whatever the width. The last four numbers are the
+// signs of A and B, and that A's rows run along K and B's do not.
+#define WGMMA_EXPANDED(width, type, sums, a, b, add)                                  \
+  asm volatile("{ .reg .pred add;\n"                                                  \
+               "  setp.ne.b32 add, %2, 0;\n"                                          \
+               "  wgmma.mma_async.sync.aligned.m64n" #width "k16.f32." #type "." #type \
+               "  {" NAMES_##width "}, %0, %1, add, 1, 1, 0, 1; }"                     \
                : "+l"(a), "+l"(b), "+r"(add), SUMS_##width(sums))
 #define WGMMA(width, type, sums, a, b, add) WGMMA_EXPANDED(width, type, sums, a, b, add)
+
+// For tf32, with the first factor in four registers, which are numbered after the sums. Operand 0 is not used.
+#define FACTORS_64  "%35, %36, %37, %38"
+#define FACTORS_128 "%67, %68, %69, %70"
+#define FACTORS_192 "%99, %100, %101, %102"
+#define FACTORS_256 "%131, %132, %133, %134"
+#define FROM_REGISTERS_EXPANDED(width, sums, first, second, add)                 \
+  do {                                                                           \
+    int unused;                                                                  \
+    asm volatile("{ .reg .pred add;\n"                                           \
+                 "  setp.ne.b32 add, %2, 0;\n"                                   \
+                 "  wgmma.mma_async.sync.aligned.m64n" #width "k8.f32.tf32.tf32" \
+                 "  {" NAMES_##width "}, {" FACTORS_##width "}, %1, add, 1, 1; }" \
+                 : "=r"(unused), "+l"(second), "+r"(add), SUMS_##width(sums)     \
+                 : "r"(__float_as_uint(first[0])), "r"(__float_as_uint(first[1])), \
+                   "r"(__float_as_uint(first[2])), "r"(__float_as_uint(first[3]))); \
+  } while (false)
+#define WGMMA_FROM_REGISTERS(width, sums, first, second, add) FROM_REGISTERS_EXPANDED(width, sums, first, second, add)
 // clang-format on

@@ -1,55 +1,34 @@
 // From a warpgroup's sums to the elements of C.
-//
-// Each warp holds 16 rows. Sums 2p and 2p + 1 of a thread, its pair p, are neighbours in a row:
-//
-//                    columns 0 to 7          columns 8 to 15
-//   row lane / 4     pair 0 of four lanes    pair 2 of four lanes   ...
-//   8 rows lower     pair 1                  pair 3
 #pragma once
 
 #include "matmul/wgmma.cuh"
 
 template <class T>
-__device__ auto round_pair(float x, float y) {
-  return make_float2(x, y);
+__device__ auto round_pair(float2 values) {
+  return values;
 }
 template <>
-__device__ inline auto round_pair<__half>(float x, float y) {
-  return __floats2half2_rn(x, y);
+__device__ inline auto round_pair<__half>(float2 values) {
+  return __float22half2_rn(values);
 }
 template <>
-__device__ inline auto round_pair<__nv_bfloat16>(float x, float y) {
-  return __floats2bfloat162_rn(x, y);
+__device__ inline auto round_pair<__nv_bfloat16>(float2 values) {
+  return __float22bfloat162_rn(values);
 }
 
 template <class T>
-using Pair = decltype(round_pair<T>(0, 0));
-
-constexpr int WARP_ROWS = 16;
-constexpr int PAIRS = SUMS / 2;
-
-// Within the warp's rows.
-__device__ inline Position place_of_pair(int pair) {
-  const int lane = threadIdx.x % 32;
-  return {lane / 4 + pair % 2 * 8, lane % 4 * 2 + pair / 2 * 8};
-}
-
-// Where this warp's rows start in C. The block's first warps are the ones that hold sums.
-__device__ inline Position warp_origin(Position tile) {
-  return {tile.row + int(threadIdx.x) / 32 * WARP_ROWS, tile.column};
-}
+using Pair = decltype(round_pair<T>({}));
 
 // Each thread writes its own sums to a row-major m x n matrix.
 template <class T>
 __device__ void store_sums(const Sums& sums, T* c, Position tile, int m, int n) {
-  const Position origin = warp_origin(tile);
 #pragma unroll
   for (int pair = 0; pair < PAIRS; ++pair) {
-    const int row = origin.row + place_of_pair(pair).row;
-    const int column = origin.column + place_of_pair(pair).column;
+    const int row = tile.row + place_of_pair(pair).row;
+    const int column = tile.column + place_of_pair(pair).column;
     if (row >= m || column >= n) continue;
 
-    const Pair<T> values = round_pair<T>(sums[2 * pair], sums[2 * pair + 1]);
+    const Pair<T> values = round_pair<T>(values_of_pair(sums, pair));
     T* to = c + size_t(row) * n + column;
     if (n % 2 == 0) {
       *reinterpret_cast<Pair<T>*>(to) = values;
@@ -60,16 +39,19 @@ __device__ void store_sums(const Sums& sums, T* c, Position tile, int m, int n) 
   }
 }
 
+constexpr int WARP_ROWS = 16;
+
 // Two boxes, so that a warp can fill one while TMA empties the other.
 struct StoreBuffers {
   Box<WARP_ROWS> boxes[2];
 };
 
-// The warp hands its sums to TMA, a box at a time, and does not wait for the last of them to arrive.
+// The warp hands its sums to TMA, a box at a time, and does not wait for the last of them to arrive. It takes
+// sums that are not swapped.
 __device__ inline void send_sums(const Sums& sums, StoreBuffers& buffers, const TensorMap& c, Position tile) {
   constexpr int BOX_COLUMNS = ROW_BYTES / sizeof(Element);
   constexpr int BOX_PAIRS = BOX_COLUMNS / 4;
-  const Position origin = warp_origin(tile);
+  const Position origin{tile.row + int(threadIdx.x) / 32 * WARP_ROWS, tile.column};
   const bool sender = threadIdx.x % 32 == 0;
 
 #pragma unroll
@@ -81,9 +63,8 @@ __device__ inline void send_sums(const Sums& sums, StoreBuffers& buffers, const 
 #pragma unroll
     for (int pair = 0; pair < BOX_PAIRS; ++pair) {
       const Position place = place_of_pair(pair);
-      const int first = 2 * (turn * BOX_PAIRS + pair);
-      *static_cast<Pair<Element>*>(box.at(place.row, place.column * sizeof(Element))) =
-          round_pair<Element>(sums[first], sums[first + 1]);
+      *static_cast<Pair<Element>*>(box.at(place.row % WARP_ROWS, place.column * sizeof(Element))) =
+          round_pair<Element>(values_of_pair(sums, turn * BOX_PAIRS + pair));
     }
     publish_to_tma();
     __syncwarp();  // every lane's pairs are in the box

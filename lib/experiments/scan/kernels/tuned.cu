@@ -13,7 +13,7 @@
 #include "scan/state.cuh"
 #include "scan/tile.cuh"
 
-constexpr int WINDOWS = 4;
+constexpr int WINDOWS = 2;
 
 struct Flags {
   unsigned total;
@@ -38,28 +38,36 @@ __device__ ELEMENT look_back(Scratch* scratch, int number, Flags flags) {
 
 __device__ void prefetch_to_l2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
+// While a block looks back it loads nothing. So each block asks L2 for a tile that a later one will draw.
+__device__ void prefetch_tiles(const ELEMENT* in, long long n) {
+  constexpr int LEAD = SMS / 2;
+  const long long own = static_cast<long long>(blockIdx.x) * TILE + threadIdx.x * (TILE / BLOCK);
+  if (blockIdx.x < LEAD && own < n) prefetch_to_l2(in + own);
+  if (own + LEAD * TILE < n) prefetch_to_l2(in + own + LEAD * TILE);
+}
+
 extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
     scan(const ELEMENT* __restrict__ in, ELEMENT* __restrict__ out, long long n, Scratch* scratch) {
-  __shared__ int number;
+  __shared__ int drawn;
   __shared__ ELEMENT offset;
 
-  // Some block is about to draw the tile with this block's index, so that can leave DRAM while the ticket is drawn.
-  const long long ahead = static_cast<long long>(blockIdx.x) * TILE + threadIdx.x * (TILE / BLOCK);
-  if (ahead < n) prefetch_to_l2(in + ahead);
+  unsigned long long ticket = 0;
+  if (threadIdx.x == 0) ticket = atomicAdd(&scratch->tickets, 1ULL);
 
-  unsigned launch = 0;
-  if (threadIdx.x == 0) {
-    const unsigned long long ticket = atomicAdd(&scratch->tickets, 1ULL);
-    launch = ticket / gridDim.x;
-    number = ticket % gridDim.x;
+  // Where each block has an SM of its own, none can keep an earlier one from starting. Its loads need not wait then.
+  int number = blockIdx.x;
+  if (gridDim.x > SMS) {
+    prefetch_tiles(in, n);
+    if (threadIdx.x == 0) drawn = ticket % gridDim.x;
+    __syncthreads();  // everyone reads the ticket
+    number = drawn;
   }
-  __syncthreads();  // everyone reads the ticket
 
   Tile tile(in, n, number);
   const ELEMENT total = tile.scan();
 
   if (threadIdx.x < 32) {
-    launch = __shfl_sync(~0U, launch, 0);
+    const unsigned launch = __shfl_sync(~0U, unsigned(ticket / gridDim.x), 0);
     const Flags flags{2 * launch + 1, 2 * launch + 2};
     if (threadIdx.x == 0) publish(scratch, number, {total, flags.total});
     const ELEMENT before = look_back(scratch, number, flags);

@@ -1,9 +1,9 @@
 // Softmax: load the whole row at once, 16 bytes at a time, into registers.
 //
 // `on-chip` has one small load under way in each thread, and gives every row a block, however short the row is. Here
-// the host picks the GROUP of threads that shares a row, from part of a warp to a whole block. Each thread starts all
-// of its loads before it uses any. A row that is too long for the registers continues in shared memory, and only what
-// is left after that is read twice.
+// the host picks the GROUP of threads that shares a row: part of a warp, a block or, on Hopper, a cluster of blocks.
+// Each thread starts all of its loads before it uses any. A row that is too long for the registers continues in shared
+// memory, and only what is left after that is read twice.
 //
 //   row:  |head| IN_REGISTERS x GROUP packs | IN_SHARED x GROUP packs | packs that are read twice |tail|
 //
@@ -11,7 +11,7 @@
 // head and the tail are loaded one by one.
 //
 // Launch: BLOCK threads per block, GROUP threads per row, 16 * IN_SHARED * BLOCK bytes of shared memory; arrays aligned
-//         to 16 bytes. GROUP is BLOCK, or a power of two up to 32.
+//         to 16 bytes. GROUP is a multiple of BLOCK, or a power of two up to 32.
 // Watch:  16 sectors a request, and the block's size as --n goes from 128 to 131072.
 
 #include "matmul/async_copy.cuh"
@@ -48,6 +48,30 @@ struct Running {
   }
 };
 
+#if GROUP > BLOCK
+#define IN_CLUSTERS __cluster_dims__(GROUP / BLOCK)
+
+// Each block writes its maximum and sum into the shared memory of all, and then combines what it has received.
+__device__ Running across_cluster(Running of_block) {
+  constexpr int BLOCKS = GROUP / BLOCK;
+  __shared__ float2 received[BLOCKS];
+  __cluster_barrier_wait();  // all blocks have started
+  if (threadIdx.x < BLOCKS) {
+    static_cast<float2*>(__cluster_map_shared_rank(received, threadIdx.x))[blockIdx.x % BLOCKS] = {of_block.most,
+                                                                                                   of_block.sum};
+  }
+  __cluster_barrier_arrive();
+  __cluster_barrier_wait();
+
+  Running all;
+  for (const float2 part : received) all.most = fmaxf(all.most, part.x);
+  for (const float2 part : received) all.sum += part.y * __expf(part.x - all.most);
+  return all;
+}
+#else
+#define IN_CLUSTERS
+#endif
+
 __device__ Pack normalised(Pack pack, float most, float scale) {
   Element results[PACK];
   for (int i = 0; i < PACK; ++i) results[i] = __expf(pack[i] - most) * scale;
@@ -55,13 +79,18 @@ __device__ Pack normalised(Pack pack, float most, float scale) {
   return pack;
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
+extern "C" __global__ void IN_CLUSTERS __launch_bounds__(BLOCK, 1024 / BLOCK)
     softmax(const Element* __restrict__ in, Element* __restrict__ out, int m, int n) {
   extern __shared__ Pack in_shared[];
 
+#if GROUP > BLOCK
+  __cluster_barrier_arrive_relaxed();
+#endif
+
   // Groups past the last row stay for the shuffles, with a row of no columns.
-  const int member = threadIdx.x % GROUP;
-  const long long row = static_cast<long long>(blockIdx.x) * (BLOCK / GROUP) + threadIdx.x / GROUP;
+  const unsigned long long thread = static_cast<unsigned long long>(blockIdx.x) * BLOCK + threadIdx.x;
+  const int member = thread % GROUP;
+  const long long row = thread / GROUP;
   const long long start = row * n;
   const int columns = row < m ? n : 0;
   const int head = RAGGED ? min(int(-start & (PACK - 1)), columns) : 0;
@@ -104,8 +133,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK, 1024 / BLOCK)
   wait_for_all_groups_but<0>();  // each thread reads only what it copied itself
   for (int turn = IN_REGISTERS; turn < turns_on_chip; ++turn) mine.add<PACK>(Pack(shared_pack(turn)));
 
-  const float most = max_across<GROUP>(mine.most);
-  const float scale = 1 / sum_across<GROUP>(mine.sum * __expf(mine.most - most));
+  constexpr int IN_BLOCK = GROUP < BLOCK ? GROUP : BLOCK;
+  Running whole{max_across<IN_BLOCK>(mine.most)};
+  whole.sum = sum_across<IN_BLOCK>(mine.sum * __expf(mine.most - whole.most));
+#if GROUP > BLOCK
+  whole = across_cluster(whole);
+#endif
+  const float most = whole.most;
+  const float scale = 1 / whole.sum;
 
   // The second reading comes first, and goes backwards, while L2 is most likely to have those packs still.
   if (READ_TWICE) {

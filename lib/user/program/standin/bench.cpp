@@ -59,7 +59,8 @@ class VariantClock final : public PredictedClock {
     if (!rates) sample_.why_none = state.predictor->why_no_rates();
     if (!sample_.why_none.empty()) return;
     const double ms = waited ? state.checker.order.host_ms() - began_ms_ : busy_ms(steps_);
-    sample_.whole = predict::predicted_time(ms + rates->events_us / 1e3, Bottleneck::dram, *rates);
+    const double pauses = static_cast<double>(waited ? 1 : steps_.size()) + 1;
+    sample_.whole = predict::predicted_time(ms + pauses * rates->events_us / 2e3, Bottleneck::dram, *rates);
   }
 
   double began_ms_ = 0;

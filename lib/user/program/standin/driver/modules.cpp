@@ -59,6 +59,7 @@ Module assemble(const Runtime& state, const std::string& name, const std::string
                                             target, "-o", "module.cubin", "module.ptx"},
                                            {"LC_ALL=C"}, folder.path());
   log.write(output.exit_code != 0 ? output.err : "");
+  require(text.find(".version") != std::string::npos, cudaErrorInvalidKernelImage, "the image is not PTX");
   require(output.exit_code == 0,
           output.err.find("Unsupported .version") != std::string::npos ? cudaErrorUnsupportedPtxVersion
                                                                        : cudaErrorInvalidPtx,
