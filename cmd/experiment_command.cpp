@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cmd/after_fault.hpp"
 #include "cmd/devices.hpp"
 #include "cmd/kernel_options.hpp"
 #include "cmd/output.hpp"
@@ -138,6 +139,7 @@ ExitCode run_ladder(const ExperimentCommand& definition, Arguments arguments) {
 
   const DeviceChoice choice = choose_devices(arguments, listing ? "" : experiment.needs_gpu);
   if (choice.model) sweep = expand(experiment, request, true);
+  const std::vector<Result> failed_earlier = take_failed_rows(sweep);
   const Invocation invocation{experiment, arguments, choice, sweep};
   if (listing) {
     print(stdout, show_code(experiment, compile_sweep(*invocation.open(0), experiment, sweep), *listing));
@@ -147,7 +149,10 @@ ExitCode run_ladder(const ExperimentCommand& definition, Arguments arguments) {
   Report report = start_report(experiment);
   const RunOutcome outcome = invocation.run(options, report);
   const bool interrupted = outcome.stopped_by && outcome.stopped_by->code() == ExitCode::interrupted;
-  if (!outcome.launched && !interrupted) {
+  put_back(failed_earlier, report);
+  if (outcome.stopped_by && !interrupted && !choice.model && arguments.has("--kernel"))
+    start_again_without_failed_rows(report, failed_earlier.size(), arguments.words);
+  if (!outcome.launched && failed_earlier.empty() && !interrupted) {
     const Error no_rows(ExitCode::usage, "no variant applies to this request. Try --list.");
     throw Error(outcome.stopped_by.value_or(outcome.first_skip.value_or(no_rows)));
   }

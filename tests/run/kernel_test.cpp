@@ -1,5 +1,6 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "report/render/render.hpp"
 #include "report/render/saved/read.hpp"
 #include "support/catch.hpp"
 #include "support/lab/devices.hpp"
@@ -147,6 +148,43 @@ TEST_CASE("a hazard in a user's kernel has the file's name as it was typed", "[k
   const Hazard hazard = parse_report(run.out, "").results.at(0).hazards.at(0);
   CHECK(hazard.file.ends_with(name));
   CHECK(hazard.line == 2);
+}
+
+TEST_ON_BOTH_DEVICES("kernels that fault cost only their own rows", "[kernel][large]") {
+  const Desk desk;
+  std::string line = textf("vecadd --device {} --n 1000 --variant grid --format json", device.spec().id);
+  for (const std::string name : {"wild.cu", "right.cu", "wilder.cu", "last.cu"}) {
+    std::string source = adds;
+    if (name.starts_with("wild")) replace_all(source, "c[i] =", "c[i + (1LL << 40)] =");
+    write_file(desk.folder.file(name), source);
+    line += " --kernel " + desk.folder.file(name);
+  }
+  const ProcessOutput run = test::cudalab(split(line, ' '));
+  INFO(run.err);
+  CHECK(run.exit_code == 1);
+  const Report report = parse_report(run.out, "");
+  CHECK(report.complete);
+  CHECK(report.results.size() == 6);
+  for (const char* name : {"wild.cu", "wilder.cu"}) CHECK(test::row(report, name).status == Status::failed);
+  for (const char* name : {"grid", "right.cu", "last.cu"}) CHECK(test::row(report, name).status == Status::passed);
+}
+
+TEST_CASE("a command that starts again after a fault keeps the failed rows, and does not run them twice", "[kernel]") {
+  const Desk desk;
+  const std::vector<std::string> words{"vecadd",    "--n",  "100,200",  "--kernel", desk.folder.file("mine.cu"),
+                                       "--variant", "grid", "--format", "json"};
+  write_file(desk.folder.file("mine.cu"), adds);
+  Report earlier = parse_report(test::cudalab(words).out, "");
+  earlier.results = {test::row(earlier, "mine.cu")};
+  earlier.results[0].status = Status::failed;
+  write_file(desk.folder.file("failed.json"), render(earlier, Format::json, {}));
+
+  const ProcessOutput run = test::cudalab(words, {"CUDALAB_FAILED_ROWS=" + desk.folder.file("failed.json")});
+  CHECK(run.exit_code == 1);
+  const std::vector<Result> rows = parse_report(run.out, "").results;
+  REQUIRE(rows.size() == 6);
+  CHECK((rows[1].variant == "mine.cu" && rows[1].status == Status::failed));
+  CHECK((rows[4].variant == "mine.cu" && rows[4].status == Status::passed));
 }
 
 TEST_ON_GPU("a user's kernel is timed beside the baseline", "[kernel][large]") {

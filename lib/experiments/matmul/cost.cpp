@@ -9,28 +9,28 @@ namespace cudalab::matmul {
 
 // clang-format off
 //                              launch  start  step  product  operand    fetch   ragged   store  ragged  warps  cluster
-const Costs tuned_costs      {  8790,   640,  159,   0.863,    8.16,   0.019,  0.0142, 0.0858,  0.185,  1.85,       0};
-const Costs direct_fma_costs {  7680,   497,  176,    1.29,    3.24,  0.0296,  0.0273, 0.0635,  0.136,  3.14,    2750};
-const Costs cluster_costs    { 10200,  97.5,  173,    1.01,    4.74,  0.0126,  0.0172, 0.0673,  0.684, 0.614,     321};
-const Costs swapped_costs    { 10400,   617, 44.2,   0.731,      39,  0.0173, 0.00349, 0.0458,   0.19,  2.69,    65.4};
-const Costs deep_costs       {  4990,  4890, 10.7,   0.824,    1.61,  0.0194, 0.00959, 0.0618, 0.0886,  1.63,    3320};
-const Costs direct_mma_costs {  7720,  1370,  117,    1.35,    34.5,  0.0288,   0.039, 0.0594,  0.272,  1.55,    2740};
-const Costs mma_costs        {  7720,  1370,  117,    1.21,    34.5,  0.0288,   0.039, 0.0673,  0.272,  1.55,       0};
-const Costs split_costs      { 10200,  97.5,  518,   0.378,    1.78,  0.0189,       0, 0.0673,  0.684, 0.614,       0};
+const Costs tuned_costs      {  8600,  1590, 32.5,   0.957,    3.11,  0.0371,  0.0167, 0.0883,  0.364,  2.83,       0};
+const Costs direct_fma_costs {  7350,  1030,  105,    1.28,    3.13,  0.0295,  0.0126, 0.0583,   0.02,  4.29,    2680};
+const Costs cluster_costs    {  9460,   353,  105,   0.839,    4.93,  0.0145,  0.0124, 0.0856,  0.612, 0.188,    1500};
+const Costs swapped_costs    {  9980,   582,  158,   0.692,    17.5,   0.015, 0.00694, 0.0675,  0.292,   1.9,    94.7};
+const Costs deep_costs       {  5980,  3630, 74.3,   0.339,    1.28,  0.0208,  0.0046, 0.0729, 0.0014,  2.17,    2650};
+const Costs direct_mma_costs {  8050,   880,  304,  0.0869,    66.6,  0.0202,  0.0227, 0.0617,  0.113,  1.87,    2690};
+const Costs mma_costs        {  8050,   880,  304,  0.0782,    66.6,  0.0202,  0.0227, 0.0856,  0.113,  1.87,       0};
+const Costs split_costs      {  9460,   353,  314,   0.315,    1.85,  0.0217,       0, 0.0856,  0.612, 0.188,       0};
 // clang-format on
 
 namespace {
 
-constexpr double add_launch = 4340;    // clocks for the launch of add_parts.cu
-constexpr double add_byte = 2.27;      // for each byte of the parts, the bytes that DRAM could move meanwhile
-constexpr double widen_launch = 5450;  // the same for widen.cu
-constexpr double widen_byte = 2.34;
-constexpr double dram_byte = 0.922;  // the same for each byte of A, B and C
-constexpr double dram_run = 39.9;    // and on top, for each run of neighbouring bytes that a block fetches
-constexpr double latency = 926;      // clocks of a step's fetch, which more stages hide
+constexpr double add_launch = 8300;    // clocks for the launch of add_parts.cu
+constexpr double add_byte = 1.52;      // for each byte of the parts, the bytes that DRAM could move meanwhile
+constexpr double widen_launch = 4870;  // the same for widen.cu
+constexpr double widen_byte = 1.97;
+constexpr double dram_byte = 0.778;  // the same for each byte of A, B and C
+constexpr double dram_run = 33;      // and on top, for each run of neighbouring bytes that a block fetches
+constexpr double latency = 688;      // clocks of a step's fetch, which more stages hide
 constexpr double unhidden_store =
-    0.507;                          // the share of its stores that a block cannot hide behind its neighbours on the SM
-constexpr double crowding = 0.204;  // the blocks by which large clusters put the busiest SM above its share
+    0.668;                          // the share of its stores that a block cannot hide behind its neighbours on the SM
+constexpr double crowding = 0.196;  // the blocks by which large clusters put the busiest SM above its share
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 

@@ -91,12 +91,21 @@ void Recorder::block_started(const sim::Block& block) {
   uses_heap_ = kernel.uses_heap;
   stack_bytes_ = kernel.routines.front().frame_bytes;
   blocks_.push_back({.index = block.number(), .warps = std::vector<std::vector<Step>>(block.warps().size())});
+  open_stretches_.assign(block.warps().size(), {});
 }
 
 void Recorder::block_ended(const sim::Block& block, bool finished) {
   close_requests();
   blocks_.back().finished = finished;
   blocks_.back().waits = !finished && block.listens_to_grid() && block.work <= block.grid().block_budget;
+  if (finished || counts_only) return;
+  // The machine code is followed a whole basic block at a time, so a trace that was cut short must end where one does.
+  for (std::size_t warp = 0; warp < open_stretches_.size(); ++warp) {
+    const Stretch& open = open_stretches_[warp];
+    if (open.first_step == 0) continue;
+    blocks_.back().warps[warp].resize(open.first_step);
+    blocks_.back().warp_instructions -= open.instructions;
+  }
 }
 
 void Recorder::instructions(const sim::Warp& warp, std::uint32_t first, std::uint32_t end, sim::Mask lanes) {
@@ -106,6 +115,11 @@ void Recorder::instructions(const sim::Warp& warp, std::uint32_t first, std::uin
   block.warp_instructions += count;
   if (count > 0 && tied_->unlisted[first]) block.unlisted_instructions += count;
   if (counts_only) return;
+  const bool begins = first == 0 || tied_->statement_of[first - 1] != tied_->statement_of[first];
+  Stretch& open = open_stretches_[warp.index()];
+  if (begins && tied_->code.statements[tied_->statement_of[first]].starts_block)
+    open = {block.warps[warp.index()].size()};
+  open.instructions += count;
   for (std::uint32_t pc = tied_->next_of_note[first]; pc < end; pc = tied_->next_of_note[pc + 1]) {
     block.warps[warp.index()].push_back({.statement = tied_->statement_of[pc], .lanes = lanes});
   }

@@ -45,6 +45,12 @@ class Recorder final : public sim::Observer {
   bool counts_only = false;  // it then keeps no steps
 
  private:
+  // What a warp has done since it last entered a basic block.
+  struct Stretch {
+    std::size_t first_step = 0;
+    std::int64_t instructions = 0;
+  };
+
   // A statement's last request, moved to the start of memory. Its next is nearly always the same.
   struct Known {
     Request request;
@@ -59,6 +65,7 @@ class Recorder final : public sim::Observer {
   const sass::Code& code_;
   const Rates& rates_;
   std::vector<BlockTrace> blocks_;
+  std::vector<Stretch> open_stretches_;  // of the last block's warps
   std::map<std::uint64_t, Array> arrays_;
   const sim::Region* last_region_ = nullptr;
   bool managed_ = false;

@@ -27,31 +27,32 @@ struct alignas(16) Stage {
   float b[TILE_K][TILE_N];
 };
 
-// Starts to copy BYTES of a matrix, or zeros if they lie beyond it.
-template <int BYTES>
-__device__ void fetch(float& to, const float* matrix, int rows, int columns, long long row, int column) {
-  const bool inside = row < rows && column < columns;
-  start_copy<BYTES>(&to, inside ? matrix + row * columns + column : matrix, inside);
+// Starts to copy the ROWS x COLUMNS piece of a matrix that begins at (top, left), with zeros for what lies beyond it.
+// Each thread goes down one column, in copies of BYTES. `place` says where an element of the piece goes.
+template <int ROWS, int COLUMNS, int BYTES, class Place>
+__device__ void fetch(const float* matrix, int rows, int columns, int top, int left, Place place) {
+  constexpr int ACROSS = COLUMNS * sizeof(float) / BYTES;
+  const int row = threadIdx.x / ACROSS;
+  const int column = threadIdx.x % ACROSS * (BYTES / sizeof(float));
+  const int rows_left = left + column < columns ? rows - top - row : 0;
+  const float* from = matrix + 1LL * (top + row) * columns + left + column;
+#pragma unroll
+  for (int down = 0; down < ROWS; down += THREADS / ACROSS, from += THREADS / ACROSS * 1LL * columns)
+    start_copy<BYTES>(place(row + down, column), from, down < rows_left);
 }
 
 // A copy cannot transpose, so A goes a float at a time. So does B, unless all of its rows start on 16 bytes.
 __device__ void start_fetch(Stage& stage, const float* a, const float* b, int m, int n, int k, int start) {
-  const int thread = threadIdx.x;
   const int top = blockIdx.y * TILE_M;
   const int left = blockIdx.x * TILE_N;
-#pragma unroll 1
-  for (int slot = thread; slot < TILE_M * TILE_K; slot += THREADS) {
-    const int row = slot / 8 % TILE_M;  // eight threads fetch one sector
-    const int depth = slot / 8 / TILE_M * 8 + slot % 8;
-    fetch<4>(stage.a[depth][row], a, m, k, top + row, start + depth);
+  for (int half = 0; half < TILE_K; half += 8) {  // eight threads fetch one sector
+    fetch<TILE_M, 8, 4>(a, m, k, top, start + half, [&](int row, int depth) { return &stage.a[half + depth][row]; });
   }
+  const auto in_b = [&](int depth, int column) { return &stage.b[depth][column]; };
   if (n % 4 == 0) {
-    for (int slot = 4 * thread; slot < TILE_K * TILE_N; slot += 4 * THREADS)
-      fetch<16>(stage.b[slot / TILE_N][slot % TILE_N], b, k, n, start + slot / TILE_N, left + slot % TILE_N);
+    fetch<TILE_K, TILE_N, 16>(b, k, n, start, left, in_b);
   } else {
-#pragma unroll 1
-    for (int slot = thread; slot < TILE_K * TILE_N; slot += THREADS)
-      fetch<4>(stage.b[slot / TILE_N][slot % TILE_N], b, k, n, start + slot / TILE_N, left + slot % TILE_N);
+    fetch<TILE_K, TILE_N, 4>(b, k, n, start, left, in_b);
   }
   close_group();
 }
