@@ -129,7 +129,7 @@ TEST_CASE("Hopper's matmuls are right on the simulator, in clusters and with a s
   check({{"type", "bf16"}, {"tile_m", "64"}, {"tile_n", "128"}, {"stages", "2"}, {"cluster", "2"}, {"split_k", "1,2"}},
         {"cluster"});
   check({{"type", "tf32"}, {"tile_m", "256"}, {"tile_n", "128"}, {"split_k", "1,2"}}, {"cluster"});
-  check({{"type", "f16"}, {"tile_m", "192"}, {"tile_n", "192"}, {"split_k", "1"}}, {"cluster"});
+  check({{"type", "f16"}, {"tile_m", "192"}, {"tile_n", "192"}, {"stages", "3,4"}, {"split_k", "1"}}, {"cluster"});
   check({{"tile_m", "64"}, {"tile_n", "64"}, {"split_k", "2"}}, {"split"});
 }
 

@@ -16,6 +16,15 @@ TEST_CASE("cuBLAS computes by its definitions, and takes part in the checks", "[
                        {"race", "uninitialized", "out_of_bounds"});
 }
 
+TEST_CASE("cuRAND gives a GPU's numbers, and takes part in the checks", "[libraries]") {
+  const std::string path = "tests/run/programs/random_calls.cu";
+  const Run run = run_program({source_path(path), "-lcurand"});
+  INFO(run.output.err);
+  CHECK(run.output.out == read_source("tests/run/programs/random_calls.out"));
+  CHECK(run.output.exit_code == 0);
+  check_marked_hazards(run_program({source_path(path), "-lcurand", "--", "mistakes"}), path, {"race", "out_of_bounds"});
+}
+
 TEST_CASE("Thrust's own ways raise no alarm, and ranges that overlap still do", "[libraries]") {
   const std::string path = source_path("tests/run/programs/thrust_calls.cu");
   const Run run = run_program({path});

@@ -1,5 +1,6 @@
-// The figures are a least-squares fit to the times of every tiling, at random shapes, on an H100. Those of mma.cu and
-// split.cu are derived from their relatives'.
+// The figures are a least-squares fit to the times of about 100 tilings at each of some 700 random shapes, on an H100
+// and an H200. The terms overlap, so one figure alone says little. Those of mma.cu and split.cu are derived from their
+// relatives'.
 #include "experiments/matmul/cost.hpp"
 
 #include <algorithm>
@@ -9,28 +10,28 @@ namespace cudalab::matmul {
 
 // clang-format off
 //                              launch  start  step  product  operand    fetch   ragged   store  ragged  warps  cluster
-const Costs tuned_costs      {  8600,  1590, 32.5,   0.957,    3.11,  0.0371,  0.0167, 0.0883,  0.364,  2.83,       0};
-const Costs direct_fma_costs {  7350,  1030,  105,    1.28,    3.13,  0.0295,  0.0126, 0.0583,   0.02,  4.29,    2680};
-const Costs cluster_costs    {  9460,   353,  105,   0.839,    4.93,  0.0145,  0.0124, 0.0856,  0.612, 0.188,    1500};
-const Costs swapped_costs    {  9980,   582,  158,   0.692,    17.5,   0.015, 0.00694, 0.0675,  0.292,   1.9,    94.7};
-const Costs deep_costs       {  5980,  3630, 74.3,   0.339,    1.28,  0.0208,  0.0046, 0.0729, 0.0014,  2.17,    2650};
-const Costs direct_mma_costs {  8050,   880,  304,  0.0869,    66.6,  0.0202,  0.0227, 0.0617,  0.113,  1.87,    2690};
-const Costs mma_costs        {  8050,   880,  304,  0.0782,    66.6,  0.0202,  0.0227, 0.0856,  0.113,  1.87,       0};
-const Costs split_costs      {  9460,   353,  314,   0.315,    1.85,  0.0217,       0, 0.0856,  0.612, 0.188,       0};
+const Costs tuned_costs      {  8040,  2210, 53.4,   0.938,    2.84,  0.0398,  0.0234, 0.0798,  0.714,  2.73,       0};
+const Costs direct_fma_costs {  7110,   984,  119,    1.23,    3.03,  0.0311,  0.0189,  0.057, 0.0275,  4.63,    2870};
+const Costs cluster_costs    {  9190,   382, 81.2,   0.824,    3.64,  0.0152,  0.0122, 0.0877,  0.632,  0.25,    1700};
+const Costs swapped_costs    {  9490,  1090,  151,   0.688,    17.3,  0.0155, 0.00914, 0.0707,  0.284,   1.6,    66.4};
+const Costs deep_costs       {  5910,  3630, 77.3,   0.324,   0.729,  0.0204, 0.00434, 0.0764, 0.0098,  2.42,    2470};
+const Costs direct_mma_costs {  7960,   914,  304,   0.123,    67.1,  0.0196,  0.0224, 0.0615,  0.241,     2,    2700};
+const Costs mma_costs        {  7960,   914,  304,   0.111,    67.1,  0.0196,  0.0224, 0.0877,  0.241,     2,       0};
+const Costs split_costs      {  9190,   382,  244,   0.309,    1.36,  0.0228,       0, 0.0877,  0.632,  0.25,       0};
 // clang-format on
 
 namespace {
 
-constexpr double add_launch = 8300;    // clocks for the launch of add_parts.cu
-constexpr double add_byte = 1.52;      // for each byte of the parts, the bytes that DRAM could move meanwhile
-constexpr double widen_launch = 4870;  // the same for widen.cu
-constexpr double widen_byte = 1.97;
-constexpr double dram_byte = 0.778;  // the same for each byte of A, B and C
-constexpr double dram_run = 33;      // and on top, for each run of neighbouring bytes that a block fetches
-constexpr double latency = 688;      // clocks of a step's fetch, which more stages hide
+constexpr double add_launch = 8460;    // clocks for the launch of add_parts.cu
+constexpr double add_byte = 1.54;      // for each byte of the parts, the bytes that DRAM could move meanwhile
+constexpr double widen_launch = 4860;  // the same for widen.cu
+constexpr double widen_byte = 1.99;
+constexpr double dram_byte = 0.696;  // the same for each byte of A, B and C
+constexpr double dram_run = 38.5;    // and on top, for each run of neighbouring bytes that a block fetches
+constexpr double latency = 682;      // clocks of a step's fetch, which more stages hide
 constexpr double unhidden_store =
-    0.668;                          // the share of its stores that a block cannot hide behind its neighbours on the SM
-constexpr double crowding = 0.196;  // the blocks by which large clusters put the busiest SM above its share
+    0.733;                          // the share of its stores that a block cannot hide behind its neighbours on the SM
+constexpr double crowding = 0.207;  // the blocks by which large clusters put the busiest SM above its share
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
@@ -91,11 +92,13 @@ class Estimate {
     return real(std::min(tile_.m, given_.m) * std::min(tile_.n, given_.n)) * bytes_each * costs_.store;
   }
 
-  // L2 is slow to take parts of sectors. Where rows are odd, work items cannot even store pairs.
+  // L2 is slow to take parts of sectors. Where rows are odd, work items cannot even store pairs. A second block
+  // on the SM computes meanwhile.
   [[nodiscard]] double ragged_store_clocks() const {
     if (given_.in_chunks(given_.n)) return 0;
     const double stores = over_work_items() && given_.n % 2 != 0 ? 2 : 1;
-    return stores * costs_.ragged_store * real(given_.m * given_.n) / spec_.sm_count;
+    const double hidden = tiling_.blocks_per_sm > 1 ? 0.5 : 0;
+    return (1 - hidden) * stores * costs_.ragged_store * real(given_.m * given_.n) / spec_.sm_count;
   }
 
   // A cluster must fit in one group of about 16 SMs, and not all groups are whole.

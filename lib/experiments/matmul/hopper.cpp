@@ -17,14 +17,20 @@ namespace {
 constexpr std::int64_t warp_rows = 16;
 constexpr int split_products = 6;
 
-// TMA can write C only if its rows start on 16 bytes. The sums of tf32 lie so that they need no such help.
-bool stores_by_tma(const Operands& given) { return given.type != Type::tf32 && given.in_chunks(given.n); }
-
+// TMA can write C only if its rows start on 16 bytes, and the sums of tf32 lie so that they need no such help. Each
+// warp gets two boxes to store from, unless a long k would rather have one more stage in a short ring.
 Block cluster_block(const Tile& tile, const Operands& given) {
-  const std::int64_t store_buffer_bytes = stores_by_tma(given) ? 2 * tile.m * box_row_bytes : 0;
-  Block block = ring_block(tile, given.type, store_buffer_bytes);
-  block.costs = given.type == Type::tf32 ? &swapped_costs : &cluster_costs;
-  return block;
+  const auto with_boxes = [&](std::int64_t boxes) {
+    Block block = ring_block(tile, given.type, boxes * tile.m * box_row_bytes);
+    block.costs = given.type == Type::tf32 ? &swapped_costs : &cluster_costs;
+    block.store_boxes = boxes;
+    return block;
+  };
+  if (given.type == Type::tf32 || !given.in_chunks(given.n)) return with_boxes(0);
+  const Block one = with_boxes(1);
+  const Block two = with_boxes(2);
+  const bool wants_stage = two.tile.stages < std::min<std::int64_t>(one.tile.stages, 5) && given.k >= 32 * tile.k;
+  return wants_stage || two.shared_bytes > most_ring_bytes ? one : two;
 }
 
 Block split_block(const Tile& tile, const Operands& /*given*/) {
@@ -83,7 +89,8 @@ Plan cluster(Planner& planner) {
   if (tiling.block.method != Method::tiles) return plan_shared_depth(planner, tiling);
 
   const std::int64_t pitch = given.n * given.element_bytes();
-  const Kernel kernel = ring_kernel(planner, "cluster", tiling.block, given.type, {{"C_BY_TMA", stores_by_tma(given)}});
+  const Kernel kernel =
+      ring_kernel(planner, "cluster", tiling.block, given.type, {{"STORE_BOXES", tiling.block.store_boxes}});
   const TensorLayout c{.address = given.c,
                        .element = tensor_element(given.type),
                        .rows = given.m,

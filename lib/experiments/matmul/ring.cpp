@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::int64_t box_rows = 64;
 constexpr std::int64_t barrier_bytes = kib;  // boxes are aligned to that, so the barriers after them take as much
-constexpr std::int64_t most_shared_bytes = 227 * kib;
 constexpr std::int64_t most_stages = 8;
 
 // As in kernels/wgmma.cuh.
@@ -48,7 +47,7 @@ Block ring_block(Tile tile, Type operand, std::int64_t other_bytes) {
   check_tile(tile, operand);
   const std::int64_t stage_bytes = (tile.m + tile.n) * box_row_bytes;
   if (tile.stages == 0) {
-    tile.stages = std::min(most_stages, (most_shared_bytes - barrier_bytes - other_bytes) / stage_bytes);
+    tile.stages = std::min(most_stages, (most_ring_bytes - barrier_bytes - other_bytes) / stage_bytes);
   }
   const std::int64_t consumer_threads = consumers_of(tile, operand) * warpgroup_threads;
   const std::int64_t threads = consumer_threads + warpgroup_threads;

@@ -1,11 +1,13 @@
 // What the plans share whose kernels fill a ring of stages by TMA and multiply by wgmma. See kernels/ring.cuh.
 #pragma once
 
+#include "core/units.hpp"
 #include "experiments/matmul/tiling.hpp"
 
 namespace cudalab::matmul {
 
 inline constexpr std::int64_t warpgroup_threads = 128;
+inline constexpr std::int64_t most_ring_bytes = 227 * kib;  // with whatever else a block keeps beside its ring
 
 void require_hopper(const Planner& planner);
 

@@ -84,8 +84,7 @@ std::vector<Block> direct_blocks(const Operands& given, std::int64_t ways) {
 std::vector<Block> deep_blocks(const Operands& given, std::int64_t /*ways*/) {
   constexpr std::int64_t other_registers = 32;
   const std::int64_t k = ring_depth(given.type);
-  std::vector<Tile> tiles{{64, 64, k, 4},  {64, 64, k, 8},  {64, 128, k, 4},
-                          {64, 256, k, 4}, {128, 64, k, 8}, {128, 128, k, 6}};
+  std::vector<Tile> tiles{{64, 64, k, 4}, {64, 64, k, 8}, {64, 128, k, 4}, {128, 64, k, 8}, {128, 128, k, 6}};
   // These leave no registers for the factors of tf32.
   if (given.type != Type::tf32) tiles.insert(tiles.end(), {{128, 128, k, 3}, {128, 256, k, 4}});
 

@@ -22,8 +22,8 @@
 
 struct Shared {
   Ring ring;
-#if C_BY_TMA
-  StoreBuffers store_buffers[CONSUMER_WARPS];
+#if STORE_BOXES > 0
+  StoreBuffers<STORE_BOXES> store_buffers[CONSUMER_WARPS];
 #endif
 };
 
@@ -120,7 +120,7 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
       if (work.part != nullptr) {
         store_sums(sums, work.part, {rank * TILE_M, 0}, CLUSTER_M, TILE_N);
       } else {
-#if C_BY_TMA
+#if STORE_BOXES > 0
         send_sums(sums, shared.store_buffers[threadIdx.x / 32], c_map, tile);
 #else
         store_sums(sums, c, tile, m, n);

@@ -49,10 +49,7 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, BLOCKS_PER_SM)
       wait_for_all_groups_but<STAGES - 2>();
       __syncthreads();  // this step's stage is whole, and everyone has left the one before
     }
-    if (const int ahead = start + LEAD; ahead < work.end) {
-      stages[vacant].a.start_fetch(a + 1LL * work.top * k + ahead, k, m - work.top, work.end - ahead);
-      stages[vacant].b.start_fetch(b + 1LL * ahead * n + work.left, n, work.end - ahead, n - work.left);
-    }
+    if (start + LEAD < work.end) stages[vacant].start_fetch(a, b, m, n, k, work.top, work.left, start + LEAD, work.end);
     close_group();
     vacant = vacant == STAGES - 1 ? 0 : vacant + 1;
 

@@ -41,14 +41,16 @@ __device__ void store_sums(const Sums& sums, T* c, Position tile, int m, int n) 
 
 constexpr int WARP_ROWS = 16;
 
-// Two boxes, so that a warp can fill one while TMA empties the other.
+// With two boxes a warp can fill one while TMA empties the other.
+template <int BOXES>
 struct StoreBuffers {
-  Box<WARP_ROWS> boxes[2];
+  Box<WARP_ROWS> boxes[BOXES];
 };
 
 // The warp hands its sums to TMA, a box at a time, and does not wait for the last of them to arrive. It takes
 // sums that are not swapped.
-__device__ inline void send_sums(const Sums& sums, StoreBuffers& buffers, const TensorMap& c, Position tile) {
+template <int BOXES>
+__device__ void send_sums(const Sums& sums, StoreBuffers<BOXES>& buffers, const TensorMap& c, Position tile) {
   constexpr int BOX_COLUMNS = ROW_BYTES / sizeof(Element);
   constexpr int BOX_PAIRS = BOX_COLUMNS / 4;
   const Position origin{tile.row + int(threadIdx.x) / 32 * WARP_ROWS, tile.column};
@@ -56,9 +58,9 @@ __device__ inline void send_sums(const Sums& sums, StoreBuffers& buffers, const 
 
 #pragma unroll
   for (int turn = 0; turn < TILE_N / BOX_COLUMNS; ++turn) {
-    Box<WARP_ROWS>& box = buffers.boxes[turn % 2];
+    Box<WARP_ROWS>& box = buffers.boxes[turn % BOXES];
     if (sender && turn == 0) wait_for_stores<0>();  // the tile before may have ended in either box
-    if (sender && turn > 0) wait_for_stores<1>();
+    if (sender && turn > 0) wait_for_stores<BOXES - 1>();
     __syncwarp();  // TMA has read what the box held before
 #pragma unroll
     for (int pair = 0; pair < BOX_PAIRS; ++pair) {

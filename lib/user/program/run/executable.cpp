@@ -168,6 +168,8 @@ Executable::Executable(const ProgramFiles& files, int architecture, bool simulat
       nvcc_build_.link(library.path().filename(), library.path());
     // The stand-in assembles the PTX that a program loads.
     if (const auto ptxas = find_toolkit_program("ptxas")) nvcc_build_.link("cudalab_ptxas", *ptxas);
+    const std::string curand = toolkit_library_folder() + "/libcurand.so.10";
+    if (fs::exists(curand)) nvcc_build_.link("cudalab_curand", curand);
   }
   link();
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "device/interface/predicted_clock.hpp"
 #include "predict/causes/verdict.hpp"
 #include "user/program/standin/runtime.hpp"
@@ -45,8 +46,10 @@ class VariantClock final : public PredictedClock {
     sample_ = {};
     state.queue.on_ran = [this](const sim::Work& work, const sim::Cost& /*cost*/) {
       steps_.push_back(work.step);
-      if (work.label.what.starts_with("cublas"))
-        sample_.why_none = "cuBLAS's kernels are not simulated: the CPU works out their results";
+      for (const std::string library : {"cuBLAS", "cuRAND"}) {
+        if (work.label.what.starts_with(lower_case(library)))
+          sample_.why_none = library + "'s kernels are not simulated: the CPU works out their results";
+      }
     };
   }
 

@@ -149,10 +149,11 @@ std::shared_ptr<sim::Work> Job::submit(Runtime& state, cudaStream_t stream, std:
   require(state.fault == cudaSuccess, state.fault, "a kernel has faulted");
   const auto run = [&state, compute = std::move(compute)](sim::Work& work) {
     if (state.unseen_fault != cudaSuccess) return Outcome{};
-    state.note(
-        "cuBLAS calls were computed on the CPU. They have no rows, and events give them a rough time from the card's "
-        "peak rates.",
-        {}, "cublas");
+    const std::string library = work.label.what.starts_with("curand") ? "cuRAND" : "cuBLAS";
+    state.note(library +
+                   " calls were computed on the CPU. They have no rows, and events give them a rough time from the "
+                   "card's peak rates.",
+               {}, library);
     const Elapsed elapsed;
     note_touched_pages(state);
     Job job(state, work);

@@ -1,4 +1,5 @@
-// One cuBLAS routine as queued work: it fetches its operands from the device's memory, and stores its results there.
+// A routine of cuBLAS or cuRAND as queued work: it fetches its operands from the device's memory, and stores its
+// results there.
 #pragma once
 
 #include <vector>
@@ -44,6 +45,9 @@ class Job {
   std::vector<T> read(const Matrix& matrix);
   template <class T>
   void write(const Matrix& matrix, const std::vector<T>& values);
+  void write_bytes(const Matrix& matrix, std::int64_t element_bytes, void* packed) {
+    move(matrix, element_bytes, packed, sim::Usage::write);
+  }
 
   double read(const Scalar& scalar);
   std::vector<const void*> read_pointers(const char* name, const void* array, std::int64_t count);
