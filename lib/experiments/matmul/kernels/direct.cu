@@ -4,9 +4,8 @@
 // the code itself to arrive from DRAM, and for each load that had to wait for another. So this kernel
 //
 // - needs no launch before it, since it reads rows however they are aligned (patch.cuh), and none after it;
-// - has small tiles, and shares the depth of each: among GROUPS of warps in a block, and on Hopper among the blocks of
-// a
-//   cluster (shared_depth.cuh);
+// - has small tiles, and shares the depth of each: among GROUPS of warps in a block, and on Hopper among the blocks
+//   of a cluster (shared_depth.cuh);
 // - asks for several steps at once, which is often all of them, and keeps its loop short.
 //
 //                   <------ TILE_K ------>
