@@ -109,6 +109,7 @@ TEST_CASE("tuned and cluster choose a kernel by the shape, and name it", "[matmu
   CHECK(chosen({{"n", "32"}, {"k", "2000"}}).tuning["split_k"].integer() > 1);
   CHECK(chosen({{"n", "32"}, {"k", "2000"}, {"method", "direct"}}, "t4").tuning["split_k"] == Value(1));
   CHECK(chosen({{"n", "256"}, {"k", "4096"}, {"type", "bf16"}}).tuning["method"] == Value("deep"));
+  CHECK(chosen({{"m", "1"}, {"n", "8192"}, {"type", "bf16"}}).tuning["tile_m"] == Value(64));
 
   CHECK_THAT(chosen({{"method", "deep"}}).reason, ContainsSubstring("needs tensor cores"));
   CHECK_THAT(chosen({{"method", "direct"}, {"tile_m", "256"}}).reason, ContainsSubstring("16x32x64 in 4"));

@@ -132,6 +132,9 @@ void add_tilings(const Planner& planner, std::vector<Block> (*blocks_for)(const 
   for (const std::int64_t ways : ways_to_try(planner)) {
     for (const Block& block : blocks_for(given, ways)) {
       if (with_flags(planner.params(), block.tile) != block.tile) continue;
+      // A warpgroup without a row of C would only multiply zeros.
+      const bool too_tall = block.method == Method::deep && block.tile.m > round_up(given.m, 64);
+      if (too_tall && planner.params()["method"].is_null()) continue;
       const std::int64_t down = ceil_div(given.m, block.tile.m);
       tilings.push_back({.block = block,
                          .blocks_per_sm = down <= planner.spec().max_grid.y ? blocks_per_sm(planner.spec(), block) : 0,
