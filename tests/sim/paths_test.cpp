@@ -41,6 +41,8 @@ std::string random_kernel(std::mt19937& random) {
         textf("s[t] = {}; __syncthreads(); {} += s[{} % 96]; __syncthreads();", one, to, other),
         textf("own[{} % 8] += {}; {} += own[{} % 8];", one, to, to, other),
         textf("{} += a[({} * {} + z) % 1024];", to, one, 1 + pick(3)),
+        textf("s[t] = {}; __syncthreads(); {} += s[t / 2 + 1] * s[t / 2] - s[t / 2 + 9]; __syncthreads();", one, to),
+        textf("s[t] = 0; __syncthreads(); {} += atomicAdd(s + {} % 96, y); __syncthreads();", to, one),
         textf("a[i % 1024] += {};", one),
         textf("{} += atomicAdd(a + {} % 1024, {});", to, one, other),
     };
@@ -95,6 +97,36 @@ TEST_CASE("the fast path keeps to bounds, and looks for no race", "[paths]") {
   CHECK(observation.hazards[0].kind == HazardKind::out_of_bounds);
   CHECK(observation.counts.blocks_simulated == 0);
   CHECK(observation.counts.blocks_fast == 16);
+}
+
+// In each, the same instruction has been in bounds before, or the one next to it is.
+TEST_CASE("the fast path's shortcuts miss no bad access", "[paths]") {
+  const auto [access, kind] = GENERATE(table<std::string, HazardKind>({
+      {"b[i] = a[i + 1];", HazardKind::out_of_bounds},
+      {"b[i] = a[1022 - i];", HazardKind::out_of_bounds},
+      {"b[i] = a[i] + a[i + 1LL];", HazardKind::out_of_bounds},
+      {"const int* p = a + 1023 - i; b[i] = p[0] + p[-1];", HazardKind::out_of_bounds},
+      {"b[i] = a[i + (i == 1001 ? 1LL << 30 : 0)];", HazardKind::out_of_bounds},
+      {"b[i] = *(int*)((char*)a + 4 * t + blockIdx.x / 15);", HazardKind::misaligned},
+      {"b[i] = s[t] + s[t + 1];", HazardKind::out_of_bounds},
+      {"b[i] = atomicAdd(s + t + blockIdx.x / 15, 1);", HazardKind::out_of_bounds},
+      {"b[i] = atomicAdd((int*)((char*)s + blockIdx.x / 15), 1);", HazardKind::misaligned},
+  }));
+  const auto device = open({.fast = true, .threads = 1});
+  const Observation observation =
+      Rig(*device, "__shared__ int s[64]; s[t] = i; __syncthreads();" + access).run({16}, {64});
+  CAPTURE(access);
+  REQUIRE(observation.hazards.size() == 1);
+  CHECK(observation.hazards[0].kind == kind);
+}
+
+TEST_CASE("what is worked out once for each warp is worked out anew for each launch", "[paths]") {
+  const auto device = open({.fast = true});
+  const Rig rig(*device, "b[i] = 1000 * gridDim.x + 3 * blockDim.x + t;");
+  rig.run({4}, {40});
+  CHECK(rig.read(rig.b, 160).at(159) == 4159);
+  rig.run({5}, {33});
+  CHECK(rig.read(rig.b, 165).at(164) == 5131);
 }
 
 // With .relu an instruction takes its general form, and must give the same bits wherever those are a positive number.

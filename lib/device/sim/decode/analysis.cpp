@@ -1,7 +1,5 @@
 #include "device/sim/decode/analysis.hpp"
 
-#include <map>
-
 namespace cudalab::sim {
 
 namespace {
@@ -24,30 +22,21 @@ void find_runs(DecodedKernel& kernel) {
   }
 }
 
-// The handlers in loops get their sites first, in case there are too few for all.
-void choose_call_sites(DecodedKernel& kernel) {
-  std::map<Handler, std::size_t> numbers;
-  for (const bool in_loop : {true, false}) {
-    for (Instruction& instruction : kernel.code) {
-      if (instruction.in_loop != in_loop) continue;
-      instruction.call_site = numbers.try_emplace(instruction.run, numbers.size()).first->second % call_sites;
-    }
-  }
-}
-
 }  // namespace
 
 void analyse(DecodedKernel& kernel) {
   find_runs(kernel);
-  choose_call_sites(kernel);
   find_steering(kernel);
   find_store_targets(kernel);
   find_local_arrays(kernel, kernel.routines.front());  // only its frame always lies at the same place
+  find_invariants(kernel);
   for (Routine& routine : kernel.routines) {
     merge_shared_loads(kernel, routine);
     find_updates(kernel, routine);
+    find_neighbouring_loads(kernel, routine);
     share_slots(kernel, routine);
   }
+  list_straight_runs(kernel);
 }
 
 }  // namespace cudalab::sim

@@ -26,8 +26,15 @@ void find_updates(DecodedKernel& kernel, const Routine& routine);
 // Which local array each access is meant for.
 void find_local_arrays(DecodedKernel& kernel, const Routine& routine);
 
-// Renumbers the registers so that short-lived ones share slots. No analysis can follow this.
+// In shortcuts.cpp. What needs doing only once for each warp, and which loads are neighbours.
+void find_invariants(DecodedKernel& kernel);
+void find_neighbouring_loads(DecodedKernel& kernel, const Routine& routine);
+
+// Renumbers the registers so that short-lived ones share slots. No analysis of them can follow this.
 void share_slots(DecodedKernel& kernel, Routine& routine);
+
+// In straight_runs.cpp. It comes last, when the handlers and the operands are final.
+void list_straight_runs(DecodedKernel& kernel);
 
 inline std::span<Instruction> code_of(DecodedKernel& kernel, const Routine& routine) {
   return std::span(kernel.code).subspan(routine.entry, routine.end - routine.entry);

@@ -14,6 +14,7 @@ struct Life {
   std::uint32_t run_end = unused;  // of the run in which it is first met
   std::uint32_t last_pc = 0;
   bool lasting = false;
+  bool set_early = false;  // before any instruction can read it
   std::uint32_t slot = unused;
 };
 
@@ -30,7 +31,11 @@ std::vector<Life> find_lives(std::span<Instruction> code, const Routine& routine
   for (Instruction& instruction : code) {
     const auto meet = [&](const Operand& operand, bool sets_whole) {
       Life& life = lives[operand.index];
-      life.lasting = life.lasting || (life.run_end == unused ? !sets_whole : life.run_end != instruction.run_end);
+      const bool is_new = life.run_end == unused;
+      life.lasting =
+          life.lasting || instruction.invariant || (is_new ? !sets_whole : life.run_end != instruction.run_end);
+      if (is_new) life.set_early = sets_whole && instruction.run_end == code.front().run_end;
+      life.set_early = life.set_early || instruction.invariant;
       life.run_end = instruction.run_end;
       life.last_pc = instruction.pc;
     };
@@ -46,8 +51,9 @@ void share_slots(DecodedKernel& kernel, Routine& routine) {
   const std::span<Instruction> code = code_of(kernel, routine);
   std::vector<Life> lives = find_lives(code, routine);
   std::uint32_t slots = 0;
-  for (Life& life : lives) life.slot = life.lasting ? slots++ : unused;
-  routine.lasting_slots = slots;
+  for (Life& life : lives) life.slot = life.lasting && !life.set_early ? slots++ : unused;
+  routine.zeroed_slots = slots;
+  for (Life& life : lives) life.slot = life.lasting && life.set_early ? slots++ : life.slot;
 
   // An instruction's outputs get their slots before its inputs give theirs up, so the two never overlap.
   std::vector<std::uint32_t> free;

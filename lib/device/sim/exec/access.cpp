@@ -59,7 +59,8 @@ Mask carry_out(Warp& warp, const Request& request, const Move& move) {
   Worker& worker = warp.block().worker();
   const Instruction& instruction = *request.instruction;
   const bool other_end = request.use.effect != instruction.memory.effect && instruction.memory.effect != Effect::none;
-  auto& [pattern, last_area] = worker.last_accesses[instruction.pattern + (other_end ? 1 : 0)];
+  LastAccess& last = worker.last_accesses[instruction.pattern + (other_end ? 1 : 0)];
+  Pattern& pattern = last.pattern;
   Slot addresses;
   for (int lane = 0; lane < warp_size; ++lane) addresses.set(lane, request.addresses[lane]);
 
@@ -69,13 +70,13 @@ Mask carry_out(Warp& warp, const Request& request, const Move& move) {
     const int leader = first_lane(left);
     const std::uint64_t address = request.addresses[leader];
     Mask lanes = left;
-    std::optional<Area> area = last_area;
+    std::optional<Area> area = last.area;
     if (left != request.lanes || !worker.moves.find_pattern(pattern, addresses, true, lanes, request.use.bytes) ||
         !fits(warp, *area, pattern, address)) {
       area = find_area(warp, request, leader);
       lanes = area ? lanes_within(request, left, *area) : lane_bit(leader);
       if (area) worker.moves.find_pattern(pattern, addresses, true, lanes, request.use.bytes);
-      if (area && (area->region == nullptr || !area->region->in_heap)) last_area = *area;  // a kernel may free those
+      if (area && (area->region == nullptr || !area->region->in_heap)) last.area = *area;  // a kernel may free those
     }
     left &= ~lanes;
     if (!area) {

@@ -98,7 +98,8 @@ template <class MoveBytes>
 [[gnu::always_inline]] inline Mask carry_out(Warp& warp, const Instruction& instruction, Mask lanes,
                                              const MoveBytes& move) {
   Worker& worker = warp.block().worker();
-  auto& [pattern, area] = worker.last_accesses[instruction.pattern];
+  Pattern& pattern = worker.last_accesses[instruction.pattern].pattern;
+  const Area& area = worker.last_accesses[instruction.pattern].area;
   const MemoryUse& use = instruction.memory;
   const Slot& addresses = warp.in(instruction.first_in[0]);
   const bool wide = instruction.memory.wide_address;

@@ -77,8 +77,9 @@ class Block {
   void note_listening() { listens_to_grid_ = true; }
 
   // Only a block that has run for long is suspected of hanging, so only such a block keeps this record.
+  [[nodiscard]] bool remembers_addresses() const { return work >= grid_->idle_budget >> 4; }
   void note_address(Address address) {
-    if (work >= grid_->idle_budget / 16) remember_sector(address);
+    if (remembers_addresses()) remember_sector(address);
   }
 
   std::int64_t work = 0;

@@ -2,19 +2,24 @@
 
 #include <atomic>
 #include <cstring>
-#include <thread>
 
 namespace cudalab::sim {
 namespace {
 
 // A block that uses more lines than this runs alone. Each takes about 370 bytes.
 constexpr std::size_t most_lines = 1 << 17;
+constexpr std::size_t few_lines = 256;
 
-// The bits of a line's state, which all workers share.
-enum State : std::uint8_t { visited = 1, being_saved = 2, saved = 4, has_updates = 8 };
+// All workers share two bytes for each line. The first says whether a copy of it has been saved, and the second has
+// these bits.
+enum Announced : std::uint8_t { visited = 1, altered = 2 };
 
-std::atomic_ref<std::uint8_t> state_of(const Region& region, std::int64_t line) {
-  return std::atomic_ref(reinterpret_cast<std::uint8_t*>(region.line_states.get())[line]);
+std::atomic_ref<std::uint8_t> state_byte(const Region& region, std::int64_t index) {
+  return std::atomic_ref(reinterpret_cast<std::uint8_t*>(region.line_states.get())[index]);
+}
+std::atomic_ref<std::uint8_t> is_saved(const Region& region, std::int64_t line) { return state_byte(region, 2 * line); }
+std::atomic_ref<std::uint8_t> announced(const Region& region, std::int64_t line) {
+  return state_byte(region, 2 * line + 1);
 }
 
 std::uint32_t* as_places(const Pages& pages) { return reinterpret_cast<std::uint32_t*>(pages.get()); }
@@ -24,10 +29,11 @@ std::uint32_t* as_places(const Pages& pages) { return reinterpret_cast<std::uint
 Claims::Line& Claims::line_at(Region& region, std::uint32_t* places, std::int64_t number) {
   if (places[number] != 0) return lines_[places[number] - 1];
   if (lines_.size() == most_lines) throw NeedsOrder();
-  if ((state_of(region, number).fetch_or(visited, std::memory_order_relaxed) & visited) != 0) {
-    contested_.push_back(static_cast<std::uint32_t>(lines_.size()));
+  if (lines_.size() == few_lines) {  // rather than move them again and again
+    lines_.reserve(most_lines / 4);
+    copies_.reserve(most_lines / 4);
   }
-  lines_.push_back({&region, number});
+  lines_.emplace_back(region, number);
   places[number] = static_cast<std::uint32_t>(lines_.size());
   return lines_.back();
 }
@@ -38,21 +44,28 @@ const Claims::Line* Claims::find(const Region& region, std::int64_t number) cons
   return place != 0 ? &lines_[place - 1] : nullptr;
 }
 
+// Every worker sets the line's flag before it writes there. So a copy is good if the flag is still clear once it has
+// been made, and the first to set the flag has a good one. A lock would have to wait for all of the worker's earlier
+// stores.
 void Claims::save(Line& line) {
   const Region& region = *line.region;
-  Copy& copy = copies_.emplace_back(static_cast<std::uint32_t>(&line - lines_.data()));
-  const std::atomic_ref state = state_of(region, line.number);
-  line.known_state |= saved;
-  if ((state.fetch_or(being_saved, std::memory_order_relaxed) & being_saved) != 0) {
-    copies_.pop_back();
-    while ((state.load(std::memory_order_acquire) & saved) == 0) std::this_thread::yield();
-    return;
+  const std::atomic_ref flag = is_saved(region, line.number);
+  line.has_writes = true;
+  if (flag.load(std::memory_order_acquire) == 0) {
+    Copy& copy = copies_.emplace_back(static_cast<std::uint32_t>(&line - lines_.data()));
+    const std::int64_t first = std::max(line.number * line_bytes, region.skew);
+    const std::int64_t end = std::min((line.number + 1) * line_bytes, region.skew + region.bytes);
+    if (end - first == line_bytes) {
+      std::memcpy(copy.bytes.data(), region.data + (first - region.skew), line_bytes);
+    } else {
+      std::memcpy(&copy.bytes[first % line_bytes], region.data + (first - region.skew),
+                  static_cast<std::size_t>(end - first));
+    }
+    std::atomic_thread_fence(std::memory_order_acquire);
+    if (flag.load(std::memory_order_relaxed) != 0) copies_.pop_back();
+    flag.store(1, std::memory_order_relaxed);
   }
-  const std::int64_t first = std::max(line.number * line_bytes, region.skew);
-  const std::int64_t end = std::min((line.number + 1) * line_bytes, region.skew + region.bytes);
-  std::memcpy(&copy.bytes[first % line_bytes], region.data + (first - region.skew),
-              static_cast<std::size_t>(end - first));
-  state.fetch_or(saved, std::memory_order_release);
+  std::atomic_thread_fence(std::memory_order_release);
 }
 
 void Claims::claim(const Access& access, Use use) {
@@ -70,11 +83,8 @@ void Claims::claim(const Access& access, Use use) {
       const std::uint64_t others =
           use == updated ? line.bytes[read][word] | line.bytes[written][word] : line.bytes[updated][word];
       if ((others & chosen) != 0) throw NeedsOrder();
-      if (use == written && (line.known_state & saved) == 0) save(line);
-      if (use == updated && (line.known_state & has_updates) == 0) {
-        line.known_state |= has_updates;
-        state_of(region, line.number).fetch_or(has_updates, std::memory_order_relaxed);
-      }
+      if (use == written && !line.has_writes) save(line);
+      if (use == updated) line.has_updates = true;
       line.bytes[use][word] |= chosen;
     });
   });
@@ -84,6 +94,14 @@ bool Claims::wrote(const Region& region, std::int64_t index, int bytes) const {
   const Line* line = find(region, index / line_bytes);
   return line != nullptr &&
          (line->bytes[written][index / ByteFlags::word_flags % words] & ByteFlags::mask(index, bytes)) != 0;
+}
+
+void Claims::announce() {
+  for (const Line& line : lines_) {
+    const std::uint8_t own = visited | (line.has_writes || line.has_updates ? altered : 0);
+    if (announced(*line.region, line.number).fetch_or(own, std::memory_order_relaxed) != 0)
+      contested_.push_back(static_cast<std::uint32_t>(&line - lines_.data()));
+  }
 }
 
 bool Claims::collide(std::span<Claims* const> all) {
@@ -98,7 +116,7 @@ bool Claims::collide(std::span<Claims* const> all) {
   for (const Claims* own : all) {
     for (const std::uint32_t index : own->contested_) {
       const Line& line = own->lines_[index];
-      if ((state_of(*line.region, line.number).load() & (saved | has_updates)) == 0) continue;
+      if ((announced(*line.region, line.number).load() & altered) == 0) continue;
       for (const Claims* another : all) {
         const Line* same = another != own ? another->find(*line.region, line.number) : nullptr;
         if (same != nullptr && (spoils(line, *same) || spoils(*same, line))) return true;
@@ -129,7 +147,7 @@ void Claims::undo(std::span<Claims* const> all) {
 
 void Claims::keep() {
   for (const Line& line : lines_) {
-    if ((line.known_state & saved) == 0 || (line.number + 1) * line_bytes <= line.region->written_until) continue;
+    if (!line.has_writes || (line.number + 1) * line_bytes <= line.region->written_until) continue;
     for (int word = 0; word < words; ++word) {
       const std::uint64_t chosen = line.bytes[written][word];
       if (chosen != 0)
@@ -142,7 +160,8 @@ void Claims::keep() {
 void Claims::forget() {
   for (const Line& line : lines_) {
     as_places(places_[line.region->number])[line.number] = 0;
-    state_of(*line.region, line.number).store(0, std::memory_order_relaxed);
+    is_saved(*line.region, line.number).store(0, std::memory_order_relaxed);
+    announced(*line.region, line.number).store(0, std::memory_order_relaxed);
   }
   lines_.clear();
   contested_.clear();

@@ -1,8 +1,8 @@
 // The bytes of writable memory that one worker has used while others ran beside it.
 //
 // Workers run their blocks at the same time and in place. If no worker wrote a byte that another used, the outcome is
-// that of running the blocks in order. Otherwise their stores are undone, from a copy that the first to write to each
-// line has saved.
+// that of running the blocks in order. Otherwise their stores are undone, from a copy of each line that was saved
+// before the first of them.
 #pragma once
 
 #include <array>
@@ -28,6 +28,9 @@ class Claims {
 
   [[nodiscard]] std::size_t size() const { return lines_.size(); }
 
+  // Tells the other workers which lines this one has used. Call when it has stopped.
+  void announce();
+
   // Once all workers have stopped. Several may keep theirs at once.
   static bool collide(std::span<Claims* const> all);
   static void undo(std::span<Claims* const> all);
@@ -37,10 +40,12 @@ class Claims {
   static constexpr int words = line_bytes / ByteFlags::word_flags;
 
   struct Line {
-    Region* region = nullptr;
-    std::int64_t number = 0;
+    Line(Region& in, std::int64_t at) : region(&in), number(at) {}
+    Region* region;
+    std::int64_t number;
     std::array<std::array<std::uint64_t, words>, 3> bytes{};  // by use
-    std::uint8_t known_state = 0;
+    bool has_writes = false;
+    bool has_updates = false;
   };
   struct Copy {
     Copy(std::uint32_t of) : line(of) {}  // leaves the bytes as they are
@@ -54,7 +59,7 @@ class Claims {
   void forget();
 
   std::vector<Line> lines_;
-  std::vector<std::uint32_t> contested_;  // lines that another worker had come to first
+  std::vector<std::uint32_t> contested_;  // lines that another worker had announced first
   std::vector<Copy> copies_;
   std::vector<Pages> places_;  // by region and line, one more than its index in lines_
 };

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -127,8 +128,6 @@ struct MemoryUse {
   [[nodiscard]] bool writes() const { return effect == Effect::store || effect == Effect::update; }
 };
 
-inline constexpr int call_sites = 32;  // see call_handler in warp.cpp
-
 // An operand as the hottest handlers take it: the offset of its slot in its bank.
 struct SlotOffset {
   std::uint32_t bytes = 0;
@@ -139,11 +138,12 @@ struct Instruction {
   Handler run = nullptr;
   std::array<SlotOffset, 3> first_in{};  // these two repeat the start of `in` and `out`, which saves a load for each
   SlotOffset first_out;
-  std::uint8_t call_site = 0;  // the same for all instructions of a kernel that have the same handler
   std::vector<Operand> out;
   std::vector<Operand> in;
   std::optional<Operand> guard;
   bool guard_negated = false;
+  bool pure = false;       // it only works out a value from its inputs, the thread's index and the launch
+  bool invariant = false;  // and that value is the same in every block, so each warp works it out once
   Flow flow = Flow::next;
   bool counted = false;   // true for one of the instructions that a statement becomes
   std::uint8_t work = 1;  // what it takes from a budget: about its cost beside an addition's
@@ -153,6 +153,7 @@ struct Instruction {
   // The straight run that starts here ends after a change of flow, or before the target of a branch.
   std::uint32_t run_end = 0;
   std::uint32_t run_work = 0;
+  std::uint32_t straight_run = 0;  // in DecodedKernel::runs
 
   std::vector<std::uint32_t> targets;  // of a branch, in DecodedKernel::code
   std::uint32_t call = 0;              // in DecodedKernel::calls
@@ -173,6 +174,12 @@ struct Instruction {
   std::uint32_t mode = 0;     // the handler's own
   MemoryUse memory;           // the address is in[0]
   std::uint32_t pattern = 0;  // of its addresses, among a Worker's
+
+  // Loads that follow each other, from one register at different offsets, are checked together by the first.
+  std::uint32_t first_pattern = 0;
+  std::int32_t distance = 0;  // from the first's address
+  Extent neighbours;          // of the first: from how far below its own offset, and over how many bytes
+
   Algebra algebra = Algebra::other;
   bool in_loop = false;
   bool is_fence = false;
@@ -184,6 +191,29 @@ struct Instruction {
   Unit unit = Unit::control;
   Author author = Author::user;
   int ptx_line = 0;
+};
+
+inline std::uint32_t rank_after(const Instruction& last, const Instruction& next) {
+  return last.flow != Flow::branch || next.rank > last.rank ? next.rank : next.rank_on_return;
+}
+
+// An instruction that a straight run has to carry out each time, and the place from which it is called.
+struct HandlerCall {
+  const Instruction* instruction = nullptr;
+  int site = 0;
+};
+
+// A straight run, as a warp takes it when nobody follows it step by step. See vector/runs.cpp.
+struct StraightRun {
+  struct Way {
+    const StraightRun* to = nullptr;  // null unless the run ends with a plain branch, or with no change of flow
+    std::uint32_t rank = 0;
+  };
+
+  std::span<const HandlerCall> calls;  // but not of an instruction that changes the flow
+  const Instruction* last = nullptr;
+  std::uint32_t work = 0;
+  std::array<Way, 2> ways{};  // for lanes whose guard is false, and true
 };
 
 // A line of the user's source.
@@ -204,7 +234,7 @@ struct Routine {
   std::uint32_t entry = 0;
   std::uint32_t end = 0;
   std::uint32_t slots = 0;
-  std::uint32_t lasting_slots = 0;  // the first ones, which start as zeros; the others are written before they are read
+  std::uint32_t zeroed_slots = 0;  // the first ones; the others are written before they are read
   std::uint32_t frame_bytes = 0;
   Signature signature;  // a kernel's parameters lie in parameter space
 };
@@ -217,8 +247,15 @@ struct StoreTargets {
 };
 
 struct DecodedKernel {
+  DecodedKernel() = default;
+  DecodedKernel(DecodedKernel&&) = default;  // a copy's runs would point into the original
+  DecodedKernel& operator=(DecodedKernel&&) = default;
+
   std::vector<Instruction> code;
-  std::vector<Routine> routines;  // the kernel is the first
+  std::vector<StraightRun> runs;
+  std::vector<HandlerCall> handler_calls;
+  std::vector<std::uint32_t> invariants;  // in `code`, each after those whose results it takes
+  std::vector<Routine> routines;          // the kernel is the first
   std::vector<Signature> calls;
   std::vector<Fragment> fragments;  // of the matrix instructions, whose `mode` is an index
   std::vector<Slot> constants;

@@ -12,20 +12,6 @@ namespace {
 // leaves on every round.
 constexpr int spins_before_stepping_aside = 4;
 
-// Many virtual machines predict an indirect call only by its last target, and a miss costs more than most handlers do.
-// Ordinary branches are predicted well. So a few of those lead to a call that has only ever had this one target.
-template <int First = 0, int Count = call_sites>
-[[gnu::always_inline]] inline void call_handler(Warp& warp, const Instruction& instruction, Mask lanes) {
-  if constexpr (Count == 1) {
-    instruction.run(warp, instruction, lanes);
-    asm volatile("" : : "n"(First));  // keeps the compiler from merging the calls again
-  } else if (instruction.call_site < First + Count / 2) {
-    call_handler<First, Count / 2>(warp, instruction, lanes);
-  } else {
-    call_handler<First + Count / 2, Count / 2>(warp, instruction, lanes);
-  }
-}
-
 bool runs_before(const Path& a, const Path& b) {
   return std::tuple(a.state, -a.frame->depth, a.rank) < std::tuple(b.state, -b.frame->depth, b.rank);
 }
@@ -37,6 +23,7 @@ Warp::Warp(Block& block, int index)
   const Shape& shape = block.grid().block;
   threads_ = all_lanes >> (warp_size - std::min<std::int64_t>(shape.volume() - thread(0), warp_size));
   true_lanes_ = block.worker().moves.true_lanes;
+  run_ahead_ = block.worker().runs.run_ahead;
   root_.slots.resize(root_.routine->slots);
   banks_[Operand::constant] = kernel_->constants.data();
   Shape place = index_in(shape, thread(0));
@@ -45,55 +32,28 @@ Warp::Warp(Block& block, int index)
     if (++place.x < shape.x) continue;
     place = place.y + 1 < shape.y ? Shape{0, place.y + 1, place.z} : Shape{0, 0, place.z + 1};
   }
+  enter(root_);
+  for (const std::uint32_t pc : kernel_->invariants) kernel_->code[pc].run(*this, kernel_->code[pc], threads_);
 }
 
 void Warp::start() {
   live_ = threads_;
-  paths_.clear();
   calls_.clear();
   pending_copies.clear();
-  closed_groups = {};
   pipeline = {};
   polled_ = waits_ = false;
   spinning_ = 0;
   followed_ = std::ranges::any_of(block_->observers().of(Event::steps),
                                   [&](const Observer* observer) { return observer->follows(*this); });
-  std::fill_n(root_.slots.begin(), root_.routine->lasting_slots, Slot{});
-  reserve_frame(root_, live_);
-  add_at(root_.routine->entry, live_, &root_);
+  std::fill_n(root_.slots.begin(), root_.routine->zeroed_slots, Slot{});
+  if (root_.routine->frame_bytes > 0) reserve_frame(root_, live_);
+  paths_.clear();
+  paths_.emplace_back(root_.routine->entry, live_, &root_, kernel_->code[root_.routine->entry].rank);
 }
 
 void Warp::enter(Frame& frame) {
   frame_ = &frame;
   banks_[Operand::reg] = slots_ = frame.slots.data();
-}
-
-bool Warp::run() {
-  bool ran = waits_ && end_waits(false);
-  if (paths_.size() == 1) {
-    if (paths_[0].state == Path::State::stepped_aside) paths_[0].state = Path::State::ready;
-  } else if (!paths_.empty()) {  // some may now be able to join
-    rejoining_.assign(paths_.begin(), paths_.end());
-    paths_.clear();
-    for (Path path : rejoining_) {
-      if (path.state == Path::State::stepped_aside) path.state = Path::State::ready;
-      add(path);
-    }
-  }
-  const std::int64_t until = block_->work + block_->grid().slice_work;
-  while (!paths_.empty() && block_->work < until) {
-    const auto first = paths_.size() == 1 ? paths_.begin() : std::ranges::min_element(paths_, runs_before);
-    if (first->state == Path::State::at_barrier && paths_.size() == 1) break;
-    if (first->state == Path::State::ready) {
-      const Path path = *first;
-      paths_.erase(first);
-      run_path(path, until);
-    } else if (!release_collective()) {
-      break;
-    }
-    ran = true;
-  }
-  return ran;
 }
 
 // The rank at which another path is due to run before this one, or to join it.
@@ -133,51 +93,52 @@ void Warp::synchronize(const Synchronization& what) const {
   for (Observer* observer : block_->observers().of(Event::barriers)) observer->synchronization(*this, what);
 }
 
-// Runs one straight run after another, for as long as the lanes stay together and no other path is due.
-void Warp::run_path(Path path, std::int64_t until) {
-  enter(*path.frame);
-  const Instruction* const code = kernel_->code.data();
+// Carries out a straight run, all but its change of flow. It may go on to others, and returns the last instruction.
+[[gnu::always_inline]] inline const Instruction& Warp::run_straight(Path& path, std::uint32_t limit,
+                                                                    std::int64_t until) {
+  const Instruction& first = kernel_->code[path.pc];
   const std::vector<Observer*>& observers = block_->observers().of(Event::instructions);
+  block_->work += first.run_work;
+  for (Observer* observer : observers) observer->instructions(*this, path.pc, first.run_end, path.lanes);
+  const StraightRun& run = kernel_->runs[first.straight_run];
+  if (!followed_) return run_ahead_(*this, run, path, observers.empty() ? limit : 0, until);
+
+  for (const Instruction& instruction : std::span(&first, run.last + 1)) {
+    const Mask lanes = guarded(instruction, path.lanes);
+    before_step(instruction, path.lanes, lanes);
+    if (instruction.flow != Flow::next) break;
+    if (lanes != 0) instruction.run(*this, instruction, lanes);
+    after_step(instruction, lanes);
+  }
+  return *run.last;
+}
+
+// Runs one straight run after another, for as long as the lanes stay together and no other path is due.
+[[gnu::always_inline]] inline void Warp::run_path(Path path, std::int64_t until) {
+  enter(*path.frame);
   const std::uint32_t limit = next_rank(path);
-  const Mask present = path.lanes;
-
   for (;;) {
-    const Instruction* at = code + path.pc;
-    const Instruction* const last = code + at->run_end - 1;
-    block_->work += at->run_work;
-    for (Observer* observer : observers) observer->instructions(*this, path.pc, at->run_end, present);
-    for (; at != last && followed_; ++at) {
-      const Mask lanes = guarded(*at, present);
-      before_step(*at, present, lanes);
-      if (lanes != 0) at->run(*this, *at, lanes);
-      after_step(*at, lanes);
-    }
-    for (; at != last; ++at) {
-      if (const Mask lanes = guarded(*at, present); lanes != 0) call_handler(*this, *at, lanes);
-    }
-
-    const Mask lanes = guarded(*last, present);
-    if (followed_) before_step(*last, present, lanes);
-    const Instruction* next = last + 1;
-    if (last->flow == Flow::branch && (lanes == 0 || lanes == present) && !polled_) {
-      note_branch(*last, false);
-      if (lanes != 0) next = code + last->targets[0];
-      path.rank = next->rank > last->rank ? next->rank : next->rank_on_return;
-    } else if (last->flow == Flow::next ||
-               (last->flow == Flow::collective && (lanes == live_ || (members_of(*last, lanes) & ~lanes) == 0))) {
-      if (lanes != 0) call_handler(*this, *last, lanes);
-      if (followed_ || read_absent_lanes != 0) after_step(*last, lanes);
-      path.rank = next->rank;
-    } else if (last->flow == Flow::barrier && lanes == live_) {
-      paths_.push_back({last->pc, lanes, path.frame, path.rank, Path::State::at_barrier, 0});
-      paths_.back().barrier = block_->arrive(*this, *last, lanes);
+    const Instruction& last = run_straight(path, limit, until);
+    const Instruction* next = &last + 1;
+    const Mask lanes = last.flow == Flow::next ? 0 : guarded(last, path.lanes);
+    if (last.flow == Flow::barrier && lanes == live_) {
+      const int barrier = block_->arrive(*this, last, lanes);
+      paths_.emplace_back(last.pc, lanes, path.frame, path.rank, Path::State::at_barrier, barrier);
       return;
-    } else {
-      path.pc = last->pc;
-      change_course(path, *last, lanes);
+    }
+    if (last.flow == Flow::branch && (lanes == 0 || lanes == path.lanes) && !polled_) {
+      note_branch(last, false);
+      if (lanes != 0) next = &kernel_->code[last.targets[0]];
+    } else if (last.flow == Flow::collective && (lanes == live_ || (members_of(last, lanes) & ~lanes) == 0)) {
+      if (lanes != 0) last.run(*this, last, lanes);
+      if (followed_ || read_absent_lanes != 0) after_step(last, lanes);
+    } else if (last.flow != Flow::next) {
+      path.pc = last.pc;
+      change_course(path, last, lanes);
       return;
     }
     path.pc = next->pc;
+    path.rank = rank_after(last, *next);
     if (path.rank >= limit || block_->work >= until) {
       add(path);
       return;
@@ -185,7 +146,35 @@ void Warp::run_path(Path path, std::int64_t until) {
   }
 }
 
-void Warp::add(Path path) {
+bool Warp::run() {
+  bool ran = waits_ && end_waits(false);
+  if (paths_.size() == 1) {
+    if (paths_[0].state == Path::State::stepped_aside) paths_[0].state = Path::State::ready;
+  } else if (!paths_.empty()) {  // some may now be able to join
+    rejoining_.assign(paths_.begin(), paths_.end());
+    paths_.clear();
+    for (Path path : rejoining_) {
+      if (path.state == Path::State::stepped_aside) path.state = Path::State::ready;
+      add(path);
+    }
+  }
+  const std::int64_t until = block_->work + block_->grid().slice_work;
+  while (!paths_.empty() && block_->work < until) {
+    const auto first = paths_.size() == 1 ? paths_.begin() : std::ranges::min_element(paths_, runs_before);
+    if (first->state == Path::State::at_barrier && paths_.size() == 1) break;
+    if (first->state == Path::State::ready) {
+      const Path path{first->pc, first->lanes, first->frame, first->rank};
+      paths_.erase(first);
+      run_path(path, until);
+    } else if (!release_collective()) {
+      break;
+    }
+    ran = true;
+  }
+  return ran;
+}
+
+void Warp::add(const Path& path) {
   if (path.lanes == 0) return;
   for (Path& other : paths_) {
     const bool same_place = other.pc == path.pc && other.frame == path.frame && other.barrier == path.barrier;
@@ -194,7 +183,8 @@ void Warp::add(Path path) {
     other.rank = std::max(other.rank, path.rank);
     return;
   }
-  paths_.push_back(path);
+  // Field by field, since a wide copy would have to wait for the stores that have only just set them.
+  paths_.emplace_back(path.pc, path.lanes, path.frame, path.rank, path.state, path.barrier);
 }
 
 void Warp::add_at(std::uint32_t pc, Mask lanes, Frame* frame) {
@@ -218,7 +208,7 @@ void Warp::add_after_jump(const Instruction& from, std::uint32_t pc, Mask lanes,
   add(path);
 }
 
-void Warp::change_course(Path path, const Instruction& instruction, Mask lanes) {
+void Warp::change_course(Path& path, const Instruction& instruction, Mask lanes) {
   // The lanes whose guard is false simply go on.
   if (lanes != path.lanes) add_after_jump(instruction, path.pc + 1, path.lanes & ~lanes, path.frame);
   switch (instruction.flow) {
@@ -289,7 +279,9 @@ void Warp::leave_barrier(int barrier, std::uint32_t threads, std::uint32_t true_
 std::uint64_t Warp::fingerprint() const {
   std::uint64_t hash = live_;
   const auto add_slot = [&](const Slot& slot) {
-    for (int lane = 0; lane < warp_size; ++lane) hash = mix(hash, slot.get(lane));
+    std::array<std::uint64_t, 4> parts{};  // which the host works on side by side
+    for (int lane = 0; lane < warp_size; ++lane) parts[lane % 4] = mix(parts[lane % 4], slot.get(lane));
+    for (const std::uint64_t part : parts) hash = mix(hash, part);
   };
   for (const std::uint32_t slot : kernel_->steering_slots) add_slot(root_.slots[slot]);
   for (const Path& path : paths_) {

@@ -37,6 +37,11 @@ struct Path {
   int barrier = 0;
 };
 
+// Carries out the calls of a straight run. It goes on to further runs for as long as the path's lanes stay together,
+// its rank is under `limit` and the block's work under `until`. Returns the last one's last instruction.
+using RunAhead = const Instruction& (*)(Warp& warp, const StraightRun& run, Path& path, std::uint32_t limit,
+                                        std::int64_t until);
+
 // A cp.async that has been started and not yet awaited.
 struct PendingCopy {
   int lane = 0;
@@ -89,12 +94,13 @@ class Warp {
   [[nodiscard]] std::uint32_t local_bytes() const { return frame_->local_base + frame_->routine->frame_bytes; }
   void synchronize(const Synchronization& what) const;
   void signal(const Signal& signal) const;
+  [[nodiscard]] bool has_polled() const { return polled_; }
   void note_poll() { polled_ = true; }
   void end_lanes(Mask lanes) { ending_ |= lanes; }  // at the end of this call
 
   std::vector<PendingCopy> pending_copies;
-  PerLane<std::uint32_t> closed_groups{};
-  Mask read_absent_lanes = 0;  // those lanes of the shuffle or vote in hand whose result is undefined
+  PerLane<std::uint32_t> closed_groups{};  // only differences matter
+  Mask read_absent_lanes = 0;              // those lanes of the shuffle or vote in hand whose result is undefined
 
   struct Pipeline {
     Mask at_cluster_barrier = 0;  // in the phase that is open
@@ -104,16 +110,17 @@ class Warp {
 
  private:
   void enter(Frame& frame);
+  const Instruction& run_straight(Path& path, std::uint32_t limit, std::int64_t until);
   void run_path(Path path, std::int64_t until);
   [[nodiscard]] std::uint32_t next_rank(const Path& path) const;
   [[nodiscard]] Mask guarded(const Instruction& instruction, Mask lanes) const;
   void before_step(const Instruction& instruction, Mask present, Mask lanes) const;
   void after_step(const Instruction& instruction, Mask lanes);
   void note_branch(const Instruction& instruction, bool diverged) const;
-  void add(Path path);
+  void add(const Path& path);
   void add_at(std::uint32_t pc, Mask lanes, Frame* frame);
   void add_after_jump(const Instruction& from, std::uint32_t pc, Mask lanes, Frame* frame);
-  void change_course(Path path, const Instruction& instruction, Mask lanes);
+  void change_course(Path& path, const Instruction& instruction, Mask lanes);
   void branch(const Path& path, const Instruction& instruction, Mask lanes);
   void exit(Mask lanes);
 
@@ -146,6 +153,7 @@ class Warp {
   std::array<PerLane<std::uint32_t>, 3> thread_index_{};
 
   Mask (*true_lanes_)(const PerLane<std::uint32_t>&);
+  RunAhead run_ahead_;
   Frame* frame_ = nullptr;
   Slot* slots_ = nullptr;
   std::array<const Slot*, 2> banks_{};  // by Operand::Bank

@@ -24,6 +24,15 @@ struct Area {
 struct LastAccess {
   Pattern pattern;
   Area area;
+  std::uintptr_t place = 0;  // of the first lane's bytes, in the host's memory
+
+  // After a load that nobody had to be told of: the first lane's addresses at which the same pattern, and that of all
+  // the load's neighbours, is in bounds. `origin` is where the last one lies, if it was among them.
+  struct Open {
+    std::uint64_t first = 0;
+    std::uint64_t addresses = 0;
+    const std::byte* origin = nullptr;
+  } open;
 };
 
 // An atomic whose result nobody uses. It waits until the blocks that ran beside its own have ended.
@@ -54,6 +63,7 @@ class Worker {
 
   GridState& grid;
   const VectorMoves& moves = vector_moves();
+  const RunHandlers& runs = run_handlers();
   std::vector<LastAccess> last_accesses;
 
   Mode mode = Mode::alone;

@@ -57,6 +57,7 @@ Rounds::Outcome Rounds::run(const BlockPlan& plan, std::int64_t first, std::int6
     worker.cancelled = &cancelled;
     try {
       run_chunks(*threads_[index]);
+      worker.claims.announce();
     } catch (...) {  // a fault comes again, in its turn, when the blocks run in order
       cancelled = full = true;
     }

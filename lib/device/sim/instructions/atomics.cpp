@@ -73,12 +73,12 @@ U64 add_floats(const Instruction& instruction, const Inputs& in) {
 }
 
 // The commonest atomic, without a call for each lane.
-Mask add_words(Warp& warp, const Instruction& instruction, const Access& access) {
-  const Words& operands = warp.in(instruction.in[1]).low;
+template <class Offset>
+Mask add_words(Warp& warp, const Instruction& instruction, Mask lanes, std::byte* origin,
+               const PerLane<Offset>& offsets) {
+  const Words& operands = warp.in(instruction.first_in[1]).low;
   Words olds;
-  std::byte* const origin = access.origin;
-  const PerLane<std::int32_t>& offsets = access.pattern->offsets;
-  for_lanes(access.lanes, [&](int lane) {
+  for_lanes(lanes, [&](int lane) {
     std::byte* const place = origin + offsets[lane];
     std::memcpy(&olds[lane], place, 4);
     const std::uint32_t sum = olds[lane] + operands[lane];
@@ -86,9 +86,8 @@ Mask add_words(Warp& warp, const Instruction& instruction, const Access& access)
   });
   Mask changed = 0;
   for (int lane = 0; lane < warp_size; ++lane) changed |= predicate(operands[lane] != 0) & lane_bits[lane];
-  if (instruction.memory.result_used)
-    warp.block().worker().moves.copy(warp.out(instruction.out[0]).low, olds, access.lanes);
-  return changed & access.lanes;
+  if (instruction.memory.result_used) warp.block().worker().moves.copy(warp.out(instruction.out[0]).low, olds, lanes);
+  return changed & lanes;
 }
 
 // Lanes take their turns in order.
@@ -102,7 +101,7 @@ void update(Warp& warp, const Instruction& instruction, Mask lanes) {
     const bool postpones = access.region != nullptr && worker.mode == Worker::Mode::beside_others;
     if (postpones && worker.postponed->size() > most_postponed) throw NeedsOrder();
     if (!postpones && instruction.scalar == add_integers && access.use.bytes == 4 && access.lane_pitch == 0)
-      return add_words(warp, instruction, access);
+      return add_words(warp, instruction, access.lanes, access.origin, access.pattern->offsets);
     Mask changed = 0;
     for (int element = 0; element < elements; ++element) {
       const Slot& operands = warp.in(instruction.in[1 + element]);
@@ -124,6 +123,27 @@ void update(Warp& warp, const Instruction& instruction, Mask lanes) {
     return changed;
   });
   clear_results(warp, instruction, left_out);
+}
+
+// Data decides where a histogram's lanes go, so their pattern is new each time. It is needed only by observers.
+void count_in_shared(Warp& warp, const Instruction& instruction, Mask lanes) {
+  Block& block = warp.block();
+  const Area& area = block.worker().last_accesses[instruction.pattern].area;
+  const Words& addresses = warp.in(instruction.first_in[0]).low;
+  const auto shift = static_cast<std::uint32_t>(instruction.memory.offset - area.address);
+  const auto words = static_cast<std::uint32_t>(area.bytes / 4);
+  Words offsets;
+  Mask strays = 0;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    offsets[lane] = addresses[lane] + shift;
+    strays |= (predicate(offsets[lane] / 4 >= words) | predicate(offsets[lane] % 4 != 0)) & lane_bits[lane];
+  }
+  if ((strays & lanes) != 0 || area.rank >= 0 || area.address % 4 != 0 || instruction.memory.polls ||
+      !block.observers().of(Event::accesses).empty()) {
+    update(warp, instruction, lanes);
+  } else if (add_words(warp, instruction, lanes, block.shared_memory() + area.address, offsets) != 0) {
+    block.note_change();
+  }
 }
 
 void clear_tile_flags(Warp& warp, const Instruction& instruction, Mask lanes) {
@@ -167,6 +187,8 @@ void decode_atomic(InstructionReader& reader) {
   instruction.mode = static_cast<std::uint32_t>(operation);
   const bool adds = static_cast<Atomic>(operation) == Atomic::add;
   instruction.scalar = adds && type == ptx::f32 ? add_floats : (adds && !type.is_float() ? add_integers : combine);
+  if (instruction.scalar == add_integers && use.bytes == 4 && instruction.memory.space == Space::shared)
+    instruction.run = count_in_shared;
 }
 
 }  // namespace cudalab::sim

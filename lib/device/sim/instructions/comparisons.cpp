@@ -52,6 +52,7 @@ void emit_predicates(InstructionReader& reader, Type type, const std::vector<Ope
     instruction.mode = type.count > 1 ? accepted + 16 * (at % 2) * type.bits : accepted ^ (at == 0 ? 0 : 15);
     const Handler handler = flush || type.count > 1 ? nullptr : find_comparison_handler(type, instruction.mode);
     if (handler != nullptr) instruction.run = handler;
+    instruction.pure = true;
     if (logic < 0) continue;
     const Operand other = reader.in(3, ptx::pred);
     emit_vector(reader, std::array{"and", "or", "xor"}.at(logic), ptx::pred, results[at], {plain, other});

@@ -30,7 +30,9 @@ Instruction& emit_vector(InstructionReader& reader, std::string_view operation, 
                          std::vector<Operand> in) {
   const Handler handler = find_integer_handler(operation, type);
   if (handler == nullptr) throw Lacking();
-  return reader.emit(handler, {out}, std::move(in));
+  Instruction& instruction = reader.emit(handler, {out}, std::move(in));
+  instruction.pure = true;
+  return instruction;
 }
 
 void run_rounded(Warp& warp, const Instruction& instruction, Mask lanes) {

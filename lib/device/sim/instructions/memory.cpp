@@ -108,6 +108,7 @@ void decode_load(InstructionReader& reader) {
   const U64 offset = kernel.constants[instruction.in[0].index].low[0] + instruction.memory.offset;
   if (offset >= kernel.parameter_bytes || offset + type.bytes() > kernel.parameter_bytes) return;
   instruction.run = load_parameter;
+  instruction.pure = true;
   instruction.work = 1;
 }
 

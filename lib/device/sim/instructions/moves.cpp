@@ -235,8 +235,9 @@ Operand emit_special_register(InstructionReader& reader, const std::string& name
   const std::size_t component = dot == name.size() ? 0 : std::string_view("xyz").find(name.back());
   if (special == specials.end() || component > 2) throw Lacking("the special register " + name);
   const Operand result = reader.decoder().temporary(true);
-  reader.emit(special->name == "%tid" ? read_thread_index : read_special, {result}).mode =
-      static_cast<U32>(3 * (special - specials.begin()) + component);
+  Instruction& instruction = reader.emit(special->name == "%tid" ? read_thread_index : read_special, {result});
+  instruction.mode = static_cast<U32>(3 * (special - specials.begin()) + component);
+  instruction.pure = special->name == "%tid" || special->name == "%ntid" || special->name == "%nctaid";
   return result;
 }
 

@@ -56,7 +56,7 @@ Region& Memory::add(Address address, std::int64_t bytes, MemoryKind kind, std::b
                                                 .written = ByteFlags(skew + bytes),
                                                 .unknown = ByteFlags(skew + bytes),
                                                 .fresh = ByteFlags(skew + bytes),
-                                                .line_states = zeroed_pages(ceil_div(skew + bytes, line_bytes))});
+                                                .line_states = zeroed_pages(2 * ceil_div(skew + bytes, line_bytes))});
   if (kind != MemoryKind::device) region->mark_written({skew, bytes}, true);
   return *(regions_[address] = std::move(region));
 }

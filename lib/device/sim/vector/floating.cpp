@@ -9,24 +9,11 @@
 #define HWY_TARGET_INCLUDE "device/sim/vector/floating.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle): it includes this file again for each target
 
-#include "device/sim/vector/lanewise-inl.hpp"
+#include "device/sim/vector/operations-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudalab::sim::HWY_NAMESPACE {
 namespace {
-
-// A GPU has one NaN in single precision.
-template <class T>
-HWY_INLINE T tidy(T value) {
-  if constexpr (sizeof(T) == 8) return value;
-  return std::isnan(value) ? std::bit_cast<float>(0x7FFFFFFF) : value;
-}
-
-template <bool Flush, class T>
-HWY_INLINE T flushed(T value) {
-  if constexpr (Flush) return std::abs(value) < 0x1p-126F ? std::copysign(T{0}, value) : value;
-  return value;
-}
 
 template <class T>
 HWY_INLINE T least(T a, T b) {
@@ -34,14 +21,6 @@ HWY_INLINE T least(T a, T b) {
   const T lower = b < a ? b : a;
   return std::isnan(a) ? b : (a == b ? either : lower);
 }
-
-template <bool Flush, class Operation>
-struct Finished {
-  template <class... Ins>
-  auto operator()(Ins... in) const {
-    return tidy(flushed<Flush>(Operation{}(flushed<Flush>(in)...)));
-  }
-};
 
 template <bool Flush, class... Ins, class Operation>
 Handler arithmetic(Operation /*operation*/) {
@@ -60,12 +39,11 @@ Handler from_library(Operation /*operation*/) {
 
 template <class T, bool Flush>
 Handler of_format(std::string_view name) {
-  if (name == "add") return arithmetic<Flush, T, T>([](T a, T b) { return a + b; });
-  if (name == "sub") return arithmetic<Flush, T, T>([](T a, T b) { return a - b; });
-  if (name == "mul") return arithmetic<Flush, T, T>([](T a, T b) { return a * b; });
+  if (name == "add") return rounded<std::plus, T, Flush>;
+  if (name == "sub") return rounded<std::minus, T, Flush>;
+  if (name == "mul") return rounded<std::multiplies, T, Flush>;
   if (name == "div") return arithmetic<Flush, T, T>([](T a, T b) { return a / b; });
-  if (name == "fma" || name == "mad")
-    return arithmetic<Flush, T, T, T>([](T a, T b, T c) { return std::fma(a, b, c); });
+  if (name == "fma" || name == "mad") return fused<T, Flush>;
   if (name == "min") return arithmetic<Flush, T, T>([](T a, T b) { return least(a, b); });
   if (name == "max") return arithmetic<Flush, T, T>([](T a, T b) { return -least(-a, -b); });
   if (name == "neg") return arithmetic<Flush, T>([](T a) { return -a; });

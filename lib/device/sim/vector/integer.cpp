@@ -9,7 +9,7 @@
 #define HWY_TARGET_INCLUDE "device/sim/vector/integer.cpp"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle): it includes this file again for each target
 
-#include "device/sim/vector/lanewise-inl.hpp"
+#include "device/sim/vector/operations-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace cudalab::sim::HWY_NAMESPACE {
@@ -18,68 +18,26 @@ namespace {
 // Where only the low bits of the result matter, signs and the bits above a narrow type make no difference.
 template <class T>
 Handler modular(std::string_view name) {
-  if (name == "mov") return lanewise<T>([](T a) { return a; });
-  if (name == "selp") return lanewise<T, T, U32>([](T a, T b, U32 first) { return first != 0 ? a : b; });
-  if (name == "add") return lanewise<T, T>(std::plus<T>());
-  if (name == "sub") return lanewise<T, T>(std::minus<T>());
-  if (name == "mul.lo") return lanewise<T, T>(std::multiplies<T>());
-  if (name == "mad.lo") return lanewise<T, T, T>([](T a, T b, T c) { return a * b + c; });
+  if (name == "mov") return move<T>;
+  if (name == "selp") return select<T>;
+  if (name == "add") return binary<std::plus, T>;
+  if (name == "sub") return binary<std::minus, T>;
+  if (name == "mul.lo") return binary<std::multiplies, T>;
+  if (name == "mad.lo") return multiply_add<T>;
   if (name == "neg") return lanewise<T>(std::negate<T>());
-  if (name == "and") return lanewise<T, T>(std::bit_and<T>());
-  if (name == "or") return lanewise<T, T>(std::bit_or<T>());
-  if (name == "xor") return lanewise<T, T>(std::bit_xor<T>());
+  if (name == "and") return binary<std::bit_and, T>;
+  if (name == "or") return binary<std::bit_or, T>;
+  if (name == "xor") return binary<std::bit_xor, T>;
   if (name == "not") return lanewise<T>(std::bit_not<T>());
-  if (name == "shl") return lanewise<T, U32>([](T a, U32 by) { return by < 8 * sizeof(T) ? a << T{by} : 0; });
+  if (name == "shl") return shift_left<T>;
   return nullptr;
-}
-
-// Adding to an address is the commonest operation on 64 bits, and is quickest on the two halves as they lie.
-void add_halves(Warp& warp, const Instruction& instruction, Mask lanes) {
-  const Group group;
-  const Slot& a = warp.in(instruction.first_in[0]);
-  const Slot& b = warp.in(instruction.first_in[1]);
-  Slot& out = warp.out(instruction.first_out);
-#pragma GCC unroll 4
-  for (int first = 0; first < warp_size; first += group_size) {
-    const auto addend = hn::LoadU(group, &a.low[first]);
-    const auto low = hn::Add(addend, hn::LoadU(group, &b.low[first]));
-    const auto high = hn::Add(hn::LoadU(group, &a.high[first]), hn::LoadU(group, &b.high[first]));
-    write_group(out.high, first, hn::Sub(high, hn::VecFromMask(group, hn::Lt(low, addend))), lanes);
-    write_group(out.low, first, low, lanes);
-  }
-}
-
-// An index times an element's size. A power of two needs only shifts.
-template <class T>
-void multiply_wide(Warp& warp, const Instruction& instruction, Mask lanes) {
-  const U32 factor = warp.in(instruction.first_in[1]).low[0];
-  if (instruction.first_in[1].bank != Operand::constant || !std::has_single_bit(factor) || factor == 1 ||
-      factor >> 31 != 0) {
-    lanewise<T, T>([](T a, T b) { return static_cast<U64>(a) * static_cast<U64>(b); })(warp, instruction, lanes);
-    return;
-  }
-  const hn::Rebind<T, Group> group;
-  const int shift = std::countr_zero(factor);
-  const Slot& a = warp.in(instruction.first_in[0]);
-  Slot& out = warp.out(instruction.first_out);
-#pragma GCC unroll 4
-  for (int first = 0; first < warp_size; first += group_size) {
-    const auto index = hn::LoadU(Group(), &a.low[first]);
-    write_group(out.high, first, hn::BitCast(Group(), hn::ShiftRightSame(hn::BitCast(group, index), 32 - shift)),
-                lanes);
-    write_group(out.low, first, hn::ShiftLeftSame(index, shift), lanes);
-  }
 }
 
 template <class T>
 Handler ordered(std::string_view name) {
   if (name == "min") return lanewise<T, T>([](T a, T b) { return a < b ? a : b; });
   if (name == "max") return lanewise<T, T>([](T a, T b) { return a < b ? b : a; });
-  if (name != "shr") return nullptr;
-  return lanewise<T, U32>([](T a, U32 by) -> T {
-    constexpr U32 last = 8 * sizeof(T) - 1;
-    return by <= last || std::is_signed_v<T> ? a >> static_cast<T>(by < last ? by : last) : 0;
-  });
+  return name == "shr" ? shift_right<T> : nullptr;
 }
 
 // Vectors cannot divide integers, but a double holds the quotient of two words well enough to cut it off exactly.
@@ -151,13 +109,14 @@ constexpr Handler compare = run_lanewise<Compare<T>, T, T>;
 // The commonest comparisons have handlers of their own.
 template <class T>
 Handler compare_words(U32 accepted) {
+  using Same = std::conditional_t<std::is_integral_v<T>, U32, T>;
   switch (accepted) {
-    case 1: return lanewise<T, T>([](T a, T b) { return predicate(a < b); });
-    case 2: return lanewise<T, T>([](T a, T b) { return predicate(a == b); });
-    case 3: return lanewise<T, T>([](T a, T b) { return predicate(a <= b); });
-    case 4: return lanewise<T, T>([](T a, T b) { return predicate(a > b); });
-    case 6: return lanewise<T, T>([](T a, T b) { return predicate(a >= b); });
-    case std::is_integral_v<T> ? 5: 13 : return lanewise<T, T>([](T a, T b) { return predicate(a != b); });
+    case 1: return test<std::less, T>;
+    case 2: return test<std::equal_to, Same>;
+    case 3: return test<std::less_equal, T>;
+    case 4: return test<std::greater, T>;
+    case 6: return test<std::greater_equal, T>;
+    case std::is_integral_v<T> ? 5: 13 : return test<std::not_equal_to, Same>;
     default: return compare<T>;
   }
 }

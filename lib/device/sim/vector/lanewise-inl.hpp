@@ -45,6 +45,22 @@ HWY_INLINE void write_lanes(Words& to, const Words& from, Mask lanes) {
   }
 }
 
+template <class Tag, class Chosen>
+HWY_INLINE Mask lanes_of(Tag tag, Chosen chosen, int first) {
+  U64 bits = 0;
+  hn::StoreMaskBits(tag, chosen, reinterpret_cast<std::uint8_t*>(&bits));
+  return static_cast<Mask>(bits) << first;
+}
+
+HWY_INLINE Mask lanes_where(const Words& predicate) {
+  Mask lanes = 0;
+#pragma GCC unroll 4
+  for (int first = 0; first < warp_size; first += group_size) {
+    lanes |= lanes_of(Group(), hn::MaskFromVec(hn::LoadU(Group(), &predicate[first])), first);
+  }
+  return lanes;
+}
+
 // `operation` takes Ins... and runs on all 32 lanes, in a loop that the compiler turns into this target's vectors.
 template <class... Ins, class Operation, std::size_t... Index>
 HWY_INLINE void run_on_lanes(Warp& warp, const Instruction& instruction, Mask lanes, Operation operation,
@@ -53,14 +69,11 @@ HWY_INLINE void run_on_lanes(Warp& warp, const Instruction& instruction, Mask la
   const std::array<const Slot*, sizeof...(Ins)> in{&warp.in(instruction.first_in[Index])...};
   Slot& out = warp.out(instruction.first_out);
   Slot result;
-  Slot& target = lanes == all_lanes ? out : result;
 #ifndef __clang__
-#pragma GCC ivdep  // the target may be one of the inputs, but each lane reads its own before it writes
 #pragma GCC unroll 4
 #endif
-  for (int lane = 0; lane < warp_size; ++lane) target.set<Out>(lane, operation(in[Index]->template get<Ins>(lane)...));
+  for (int lane = 0; lane < warp_size; ++lane) result.set<Out>(lane, operation(in[Index]->template get<Ins>(lane)...));
 
-  if (lanes == all_lanes) return;
   write_lanes(out.low, result.low, lanes);
   if constexpr (sizeof(Out) == 8) write_lanes(out.high, result.high, lanes);
 }

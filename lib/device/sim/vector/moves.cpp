@@ -20,13 +20,6 @@ using Signed = hn::RebindToSigned<Group>;
 constexpr Mask whole_group = all_lanes >> (warp_size - group_size);
 constexpr S32 farthest = 1 << 30;
 
-template <class Tag, class Chosen>
-HWY_INLINE Mask lanes_of(Tag tag, Chosen chosen, int first) {
-  std::array<std::uint8_t, 8> bits{};
-  hn::StoreMaskBits(tag, chosen, bits.data());
-  return static_cast<Mask>(bits[0] | (group_size > 8 ? bits[1] << 8 : 0)) << first;
-}
-
 // What follows from the offsets.
 HWY_NOINLINE void describe(Pattern& pattern) {
   const Signed group;
@@ -150,11 +143,39 @@ Mask store(std::byte* origin, const Words& from, const Pattern& pattern) {
   return changed;
 }
 
+// In an allocation, or in the block's own shared memory.
+HWY_INLINE std::byte* place_of(Block& block, const Area& area, U64 address) {
+  const Region* const region = area.region;
+  return region != nullptr ? region->data + (address - region->address)
+                           : block.shared_memory() + (address - area.window);
+}
+
+// From warp to warp, or round a loop, an instruction's address mostly moves in equal steps. They are often too long for
+// the host to foresee.
+HWY_INLINE void prefetch(LastAccess& last, const std::byte* origin) {
+  const auto place = std::bit_cast<std::uintptr_t>(origin);
+  const std::uintptr_t ahead = place + 2 * (place - std::exchange(last.place, place));
+  __builtin_prefetch(std::bit_cast<const void*>(ahead));
+  __builtin_prefetch(std::bit_cast<const void*>(ahead + 64));
+}
+
+HWY_INLINE void open_to_loads(LastAccess& last, Extent neighbours, U64 address, const std::byte* origin) {
+  const Pattern& pattern = last.pattern;
+  const U64 bytes = U64{neighbours.bytes} + (pattern.highest - pattern.lowest) + pattern.bytes;
+  if (bytes > last.area.bytes) return;
+  last.open = {.first = last.area.address + neighbours.offset - pattern.lowest,
+               .addresses = last.area.bytes - bytes + 1};
+  if (address - last.open.first < last.open.addresses) last.open.origin = origin;
+}
+
 // The usual case: the lanes' words all lie in the array that the instruction reached last time.
 template <bool Wide, class MoveBytes>
 HWY_INLINE void access_quickly(Warp& warp, const Instruction& instruction, Mask lanes, const MoveBytes& move) {
   Block& block = warp.block();
-  auto& [pattern, area] = block.worker().last_accesses[instruction.pattern];
+  LastAccess& last = block.worker().last_accesses[instruction.pattern];
+  Pattern& pattern = last.pattern;
+  const Area& area = last.area;
+  last.open = {};
   const MemoryUse& use = instruction.memory;
   const Slot& addresses = warp.in(instruction.first_in[0]);
   const int leader = first_lane(lanes);
@@ -164,26 +185,90 @@ HWY_INLINE void access_quickly(Warp& warp, const Instruction& instruction, Mask 
   if (!padded || !find_pattern(pattern, addresses, Wide, lanes, use.bytes) || !fits(warp, area, pattern, address))
     return instruction.general(warp, instruction, lanes);
 
+  std::byte* const origin = place_of(block, area, address);
+  if (Wide) prefetch(last, origin);
   const bool leaves_record = region != nullptr && (region->writable || region->has_unknown || use.writes());
   if (leaves_record || !block.observers().of(Event::accesses).empty()) {
     Access access{.pc = instruction.pc, .site = instruction.site, .use = use, .lanes = lanes, .pattern = &pattern};
     perform(warp, access, area, address, [&](const Access& found) { return move(found.origin, pattern); });
-  } else if (region != nullptr) {
-    move(region->data + (address - region->address), pattern);
-    block.note_address(address);
-  } else if (move(block.shared_memory() + (address - area.window), pattern) != 0) {
-    block.note_change();
+    return;
   }
+  if (!use.writes()) open_to_loads(last, instruction.neighbours, address, origin);
+  if (move(origin, pattern) != 0) block.note_change();
+  if (region != nullptr) block.note_address(address);
+}
+
+HWY_NOINLINE void load_several(Warp& warp, const Instruction& instruction, const std::byte* origin,
+                               const Pattern& pattern) {
+  for (int word = 0; 4 * word < pattern.bytes; ++word)
+    load(warp.out(instruction.out[word]).low, origin + 4 * word, pattern);
+}
+
+HWY_INLINE void load_results(Warp& warp, const Instruction& instruction, const std::byte* origin,
+                             const Pattern& pattern) {
+  if (pattern.bytes > 4) return load_several(warp, instruction, origin, pattern);
+  load(warp.out(instruction.first_out).low, origin, pattern);
 }
 
 template <bool Wide>
-HWY_FLATTEN void quick_load(Warp& warp, const Instruction& instruction, Mask lanes) {
+HWY_NOINLINE HWY_FLATTEN void load_afresh(Warp& warp, const Instruction& instruction, Mask lanes) {
   access_quickly<Wide>(warp, instruction, lanes, [&](const std::byte* origin, const Pattern& pattern) HWY_ATTR {
-    load(warp.out(instruction.first_out).low, origin, pattern);
-    for (int word = 1; 4 * word < pattern.bytes; ++word)
-      load(warp.out(instruction.out[word]).low, origin + 4 * word, pattern);
+    load_results(warp, instruction, origin, pattern);
     return Mask{0};
   });
+}
+
+// Whether a whole warp's addresses still have the pattern.
+template <bool Wide>
+HWY_INLINE bool keeps_pattern(const Pattern& pattern, const Slot& addresses) {
+  const Group group;
+  auto changes = hn::Zero(group);
+#pragma GCC unroll 4
+  for (int first = 0; first < warp_size; first += group_size) {
+    const auto offsets = hn::Sub(hn::LoadU(group, &addresses.low[first]), hn::Set(group, addresses.low[0]));
+    changes =
+        hn::Or(changes, hn::Xor(offsets, hn::LoadU(group, reinterpret_cast<const U32*>(&pattern.offsets[first]))));
+    if (Wide)
+      changes = hn::Or(changes, hn::Xor(hn::LoadU(group, &addresses.high[first]), hn::Set(group, addresses.high[0])));
+  }
+  const S64 low = addresses.low[0];
+  const bool wraps = Wide && ((low + pattern.lowest) | (low + pattern.highest)) >> 32 != 0;
+  return !wraps && hn::AllTrue(group, hn::Eq(changes, hn::Zero(group)));
+}
+
+// More usual still: nobody observes, and only the first lane's address differs from last time.
+template <bool Wide>
+HWY_NOINLINE HWY_FLATTEN void load_again(Warp& warp, const Instruction& instruction, Mask lanes) {
+  Block& block = warp.block();
+  LastAccess& last = block.worker().last_accesses[instruction.pattern];
+  const Slot& addresses = warp.in(instruction.first_in[0]);
+  const U64 offset = instruction.memory.offset;
+  const U64 address = Wide ? addresses.get(0) + offset : static_cast<U32>(addresses.low[0] + offset);
+  const Region* const region = last.area.region;
+  const bool leaves_record =
+      region != nullptr && (region->writable || region->has_unknown || block.remembers_addresses());
+  if ((lanes & last.pattern.lanes) != all_lanes || address - last.open.first >= last.open.addresses ||
+      address % 4 != 0 || last.pattern.bytes != 4 || leaves_record || !keeps_pattern<Wide>(last.pattern, addresses)) {
+    return load_afresh<Wide>(warp, instruction, lanes);
+  }
+  const std::byte* const origin = place_of(block, last.area, address);
+  if (Wide) prefetch(last, origin);
+  last.open.origin = origin;
+  load(warp.out(instruction.first_out).low, origin, last.pattern);
+}
+
+template <bool Wide>
+void quick_load(Warp& warp, const Instruction& instruction, Mask lanes) {
+  const bool observed = !warp.block().observers().of(Event::accesses).empty();
+  if (observed) return load_afresh<Wide>(warp, instruction, lanes);
+  load_again<Wide>(warp, instruction, lanes);
+}
+
+template <bool Wide>
+HWY_FLATTEN void neighbouring_load(Warp& warp, const Instruction& instruction, Mask lanes) {
+  const LastAccess& first = warp.block().worker().last_accesses[instruction.first_pattern];
+  if (first.open.origin == nullptr) return quick_load<Wide>(warp, instruction, lanes);
+  load_results(warp, instruction, first.open.origin + instruction.distance, first.pattern);
 }
 
 template <bool Wide>
@@ -195,19 +280,17 @@ HWY_FLATTEN void quick_store(Warp& warp, const Instruction& instruction, Mask la
 
 void copy(Words& to, const Words& from, Mask lanes) { write_lanes(to, from, lanes); }
 
-Mask true_lanes(const Words& predicate) {
-  Mask lanes = 0;
-#pragma GCC unroll 4
-  for (int first = 0; first < warp_size; first += group_size) {
-    lanes |= lanes_of(Group(), hn::MaskFromVec(hn::LoadU(Group(), &predicate[first])), first);
-  }
-  return lanes;
-}
+Mask true_lanes(const Words& predicate) { return lanes_where(predicate); }
 
 const VectorMoves* moves() {
-  static constexpr VectorMoves all{
-      find_pattern, load,      {quick_load<false>, quick_load<true>}, {quick_store<false>, quick_store<true>}, copy,
-      fill,         true_lanes};
+  static constexpr VectorMoves all{.find_pattern = find_pattern,
+                                   .load = load,
+                                   .quick_load = {quick_load<false>, quick_load<true>},
+                                   .quick_store = {quick_store<false>, quick_store<true>},
+                                   .neighbouring_load = {neighbouring_load<false>, neighbouring_load<true>},
+                                   .copy = copy,
+                                   .fill = fill,
+                                   .true_lanes = true_lanes};
   return &all;
 }
 

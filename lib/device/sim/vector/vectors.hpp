@@ -4,8 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "device/sim/exec/decoded_kernel.hpp"
-#include "device/sim/exec/pattern.hpp"
+#include "device/sim/exec/warp.hpp"
 
 namespace cudalab::sim {
 
@@ -36,6 +35,7 @@ struct VectorMoves {
   // and leave any other to Instruction::general.
   std::array<Handler, 2> quick_load;
   std::array<Handler, 2> quick_store;
+  std::array<Handler, 2> neighbouring_load;  // see Instruction::first_pattern
 
   void (*copy)(Words& to, const Words& from, Mask lanes);
   void (*fill)(Words& to, std::uint32_t value, Mask lanes);
@@ -43,6 +43,17 @@ struct VectorMoves {
 };
 
 const VectorMoves& vector_moves();
+
+// A HandlerCall's site is the place of its handler among the inlined ones, or one of these after them. Guarded
+// instructions have one more.
+inline constexpr int open_call_sites = 16;
+
+struct RunHandlers {
+  RunAhead run_ahead;
+  std::span<const Handler> inlined;
+};
+
+const RunHandlers& run_handlers();
 
 // For tests: kernels that are decoded from now on use vectors of at most that many bits.
 void limit_vector_bits(int bits);
