@@ -74,7 +74,7 @@ void Trial::plan(Planner::Turn& turn) {
   result_.tuning = planner_.choices();
   PredictedClock* clock = workspace_->device().predicted_clock();
   if (clock == nullptr || finished_ || !options_->predict) return;
-  for (const auto& module : planner_.modules()) clock->prepare(*module);
+  for (const auto& module : planner_.modules()) clock->prepare(module);
 }
 
 void Trial::run(Init init, bool timed) {

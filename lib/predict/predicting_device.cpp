@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "compile/sass/disassembler.hpp"
+#include "compile/sass/listings.hpp"
 #include "device/interface/host_threads.hpp"
 #include "device/interface/partition.hpp"
 #include "device/interface/predicted_clock.hpp"
@@ -114,7 +114,7 @@ class LoggedGraph final : public Graph {
 class PredictingDevice final : public Device, public PredictedClock, public Graphs, public HostThreads {
  public:
   explicit PredictingDevice(std::unique_ptr<Simulator> simulator)
-      : inner_(std::move(simulator)), predictor_(*inner_, sass::list_with_ptx_lines) {
+      : inner_(std::move(simulator)), predictor_(*inner_, std::bind_front(&sass::Listings::take, &listings_)) {
     inner_->issue_graphs_through(*this);
   }
 
@@ -137,12 +137,8 @@ class PredictingDevice final : public Device, public PredictedClock, public Grap
     return std::move(sample_);
   }
 
-  void prepare(const Module& module) override {
-    try {
-      if (predictor_.rates()) sass::list_with_ptx_lines(module);
-    } catch (const Error& error) {  // any other comes again when the listing is needed
-      if (error.code() == ExitCode::interrupted) throw;
-    }
+  void prepare(const std::shared_ptr<const Module>& module) override {
+    if (predictor_.rates()) listings_.expect(module);
   }
 
   void launch(const Launch& launch, Stream stream) override {
@@ -235,6 +231,7 @@ class PredictingDevice final : public Device, public PredictedClock, public Grap
   }
 
   std::unique_ptr<Simulator> inner_;
+  sass::Listings listings_;
   Predictor predictor_;
   std::map<std::uintptr_t, sim::LaneKind> kinds_;
   Stream per_thread_ = create_stream({.blocking = true});

@@ -31,7 +31,7 @@ class PredictedClock {
   virtual PredictedSample predict(const std::function<void(Stream)>& work, Clock clock, bool flush_l2) = 0;
 
   // Does ahead of time what predicting the module's kernels will need. Any thread may call.
-  virtual void prepare(const Module& module) = 0;
+  virtual void prepare(const std::shared_ptr<const Module>& module) = 0;
 };
 
 }  // namespace cudalab

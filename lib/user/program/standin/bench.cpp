@@ -36,7 +36,7 @@ class VariantClock final : public PredictedClock {
     return std::exchange(sample_, {});
   }
 
-  void prepare(const Module& /*module*/) override {}
+  void prepare(const std::shared_ptr<const Module>& /*module*/) override {}
 
  private:
   void begin(Runtime& state, bool flush_l2) {
