@@ -10,6 +10,10 @@
 
 namespace cudalab::sass {
 
+struct Listings::Pool {
+  boost::asio::thread_pool threads{static_cast<std::size_t>(std::max(core_count() - 1, 1))};
+};
+
 Listings::Listings() = default;
 Listings::~Listings() = default;  // the pool drops what it has not begun
 
@@ -27,8 +31,9 @@ std::string Listings::take(const Module& module) {
   std::unique_lock lock(mutex_);
   const auto found = expected_.extract(&module);
   // Until now the cores were busy compiling.
-  if (!pool_ && !waiting_.empty()) pool_ = std::make_unique<boost::asio::thread_pool>(std::max(core_count() - 1, 1));
-  for (const auto& listing : std::exchange(waiting_, {})) boost::asio::post(*pool_, [listing] { listing.wait(); });
+  if (!pool_ && !waiting_.empty()) pool_ = std::make_unique<Pool>();
+  for (const auto& listing : std::exchange(waiting_, {}))
+    boost::asio::post(pool_->threads, [listing] { listing.wait(); });
   lock.unlock();
   return found ? found.mapped().get() : list_with_ptx_lines(module);
 }

@@ -10,10 +10,6 @@
 
 #include "compile/module.hpp"
 
-namespace boost::asio {
-class thread_pool;
-}
-
 namespace cudalab::sass {
 
 class Listings {
@@ -28,10 +24,12 @@ class Listings {
   std::string take(const Module& module);
 
  private:
+  struct Pool;
+
   std::mutex mutex_;
   std::map<const Module*, std::shared_future<std::string>> expected_;  // each keeps its module alive
   std::vector<std::shared_future<std::string>> waiting_;               // for the pool
-  std::unique_ptr<boost::asio::thread_pool> pool_;
+  std::unique_ptr<Pool> pool_;
 };
 
 }  // namespace cudalab::sass
