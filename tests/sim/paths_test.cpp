@@ -1,4 +1,6 @@
 // The ways through the simulator: checked, fast, finished, repeated and watched. All must leave the same memory.
+#include <bit>
+#include <cmath>
 #include <random>
 
 #include "core/text.hpp"
@@ -155,6 +157,18 @@ TEST_CASE("half and bfloat16 round alike in vectors and lane by lane", "[paths]"
   device->fill(rig.b.address(), std::byte{0}, 8, {});
   rig.run({1}, {256});
   CHECK(rig.read(rig.b, 2) == std::vector{256 * 200 * 4, 0});
+}
+
+TEST_CASE("ex2 rounds as the host does, from underflow to overflow", "[paths]") {
+  const auto device = open({});
+  const Rig rig(
+      *device,
+      R"(float y; asm("ex2.approx.f32 %0, %1;" : "=f"(y) : "f"((i - 512) * 0.4375f)); b[i] = __float_as_int(y);)");
+  rig.run({4}, {256});
+  std::vector<int> expected(Rig::length);
+  for (int at = 0; at < Rig::length; ++at)
+    expected[at] = std::bit_cast<int>(static_cast<float>(std::exp2((at - 512) * 0.4375)));
+  CHECK(rig.read(rig.b) == expected);
 }
 
 TEST_CASE("repeated launches stay exact, whether or not they change anything", "[paths]") {

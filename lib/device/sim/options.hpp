@@ -11,11 +11,11 @@
 namespace cudalab {
 
 // Budgets count work: one for a warp's addition, five for its load, and so on. One core checks about this much in a
-// second, and does about twice as much with bounds checks only.
+// second, and does about three times as much with bounds checks only.
 inline constexpr std::int64_t work_per_second = 100'000'000;
 
 // What `run` and users' kernels may spend on finishing a launch: about two minutes on two cores.
-inline constexpr std::int64_t work_to_finish = 480 * work_per_second;
+inline constexpr std::int64_t work_to_finish = 720 * work_per_second;
 
 struct SimulatorOptions {
   bool full = false;  // check every block, however long that takes

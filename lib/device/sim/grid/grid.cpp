@@ -51,7 +51,7 @@ class GridRun {
       options.will_sample(textf(
           "{} is too large to finish, so {} of its {} will run. On this machine --fast would take {}, and --full {}.",
           demangle(launch_.kernel.info().name).name, with_commas(state_.planned), counted(total * cluster_, "block"),
-          time_text(seconds / 2), time_text(seconds)));
+          time_text(seconds / 3), time_text(seconds)));
     }
 
     std::int64_t next = run_plan(plan, 0);

@@ -2,6 +2,7 @@
 // Each gives the same bits as its general form in instructions/.
 
 #include <cmath>
+#include <numbers>
 
 #include "device/sim/vector/targets.hpp"
 
@@ -25,6 +26,24 @@ HWY_INLINE T least(T a, T b) {
 template <bool Flush, class... Ins, class Operation>
 Handler arithmetic(Operation /*operation*/) {
   return run_lanewise<Finished<Flush, Operation>, Ins...>;
+}
+
+// 2^x, from the series of its fraction. For every float it rounds as the host's exp2 of a double does.
+HWY_INLINE float power_of_two(float x) {
+  constexpr auto terms = [] {
+    std::array<double, 14> series{1};
+    for (std::size_t at = 1; at < series.size(); ++at)
+      series[at] = series[at - 1] * std::numbers::ln2 / static_cast<double>(at);
+    return series;
+  }();
+  constexpr double rounder = 0x1.8p52;  // adding it leaves the nearest whole number in the low bits
+  const double within = x < -200 ? -200 : (x > 200 ? 200 : x);
+  const double shifted = within + rounder;
+  const double fraction = within - (shifted - rounder);
+  double sum = 0;
+#pragma GCC unroll 14
+  for (std::size_t at = terms.size(); at > 0; --at) sum = sum * fraction + terms[at - 1];
+  return static_cast<float>(sum * std::bit_cast<double>((std::bit_cast<U64>(shifted) + 1023) << 52));
 }
 
 // The host's library has these for one number at a time, so lanes that take no part are left out.
@@ -56,7 +75,7 @@ Handler of_format(std::string_view name) {
       return arithmetic<Flush, T, T>(
           [](T a, T b) { return std::abs(b) > 0x1p126F ? a * std::copysign(T{0}, b) : a / b; });
     }
-    if (name == "ex2") return from_library<Flush>([](T a) { return static_cast<T>(std::exp2(double{a})); });
+    if (name == "ex2") return arithmetic<Flush, T>([](T a) HWY_ATTR { return power_of_two(a); });
     if (name == "lg2") return from_library<Flush>([](T a) { return static_cast<T>(std::log2(double{a})); });
     if (name == "sin") return from_library<Flush>([](T a) { return static_cast<T>(std::sin(double{a})); });
     if (name == "cos") return from_library<Flush>([](T a) { return static_cast<T>(std::cos(double{a})); });

@@ -13,7 +13,7 @@ HWY_BEFORE_NAMESPACE();
 namespace cudalab::sim::HWY_NAMESPACE {
 namespace {
 
-// The earlier ones are reached sooner.
+// Nothing breaks when one is missing here: it is then called like any other.
 constexpr std::array inlined{fused<float>,
                              binary<std::plus, U32>,
                              Handler{add_halves},
