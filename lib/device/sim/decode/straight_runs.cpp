@@ -38,7 +38,6 @@ void link(DecodedKernel& kernel, StraightRun& run) {
 void list_straight_runs(DecodedKernel& kernel) {
   const RunHandlers& handlers = run_handlers();
   const std::map<Handler, int> sites = choose_call_sites(kernel, handlers);
-  const int guarded_site = static_cast<int>(handlers.inlined.size()) + open_call_sites;
   std::vector<HandlerCall>& calls = kernel.handler_calls;
   calls.reserve(kernel.code.size());  // so that they stay where they are
 
@@ -49,7 +48,7 @@ void list_straight_runs(DecodedKernel& kernel) {
       Instruction& instruction = kernel.code[pc];
       instruction.straight_run = static_cast<std::uint32_t>(kernel.runs.size());
       if (instruction.invariant || instruction.flow != Flow::next) continue;
-      calls.push_back({&instruction, instruction.guard ? guarded_site : sites.at(instruction.run)});
+      calls.push_back({&instruction, instruction.guard ? handlers.guarded_site : sites.at(instruction.run)});
     }
     kernel.runs.push_back({std::span(calls).subspan(calls_before), &kernel.code[pc - 1], first.run_work});
   }

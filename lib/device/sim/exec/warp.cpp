@@ -23,7 +23,7 @@ Warp::Warp(Block& block, int index)
   const Shape& shape = block.grid().block;
   threads_ = all_lanes >> (warp_size - std::min<std::int64_t>(shape.volume() - thread(0), warp_size));
   true_lanes_ = block.worker().moves.true_lanes;
-  run_ahead_ = block.worker().runs.run_ahead;
+  run_ahead_ = run_handlers().run_ahead;
   root_.slots.resize(root_.routine->slots);
   banks_[Operand::constant] = kernel_->constants.data();
   Shape place = index_in(shape, thread(0));
@@ -48,7 +48,7 @@ void Warp::start() {
   std::fill_n(root_.slots.begin(), root_.routine->zeroed_slots, Slot{});
   if (root_.routine->frame_bytes > 0) reserve_frame(root_, live_);
   paths_.clear();
-  paths_.emplace_back(root_.routine->entry, live_, &root_, kernel_->code[root_.routine->entry].rank);
+  add_at(root_.routine->entry, live_, &root_);
 }
 
 void Warp::enter(Frame& frame) {

@@ -63,7 +63,6 @@ class Worker {
 
   GridState& grid;
   const VectorMoves& moves = vector_moves();
-  const RunHandlers& runs = run_handlers();
   std::vector<LastAccess> last_accesses;
 
   Mode mode = Mode::alone;

@@ -280,8 +280,6 @@ HWY_FLATTEN void quick_store(Warp& warp, const Instruction& instruction, Mask la
 
 void copy(Words& to, const Words& from, Mask lanes) { write_lanes(to, from, lanes); }
 
-Mask true_lanes(const Words& predicate) { return lanes_where(predicate); }
-
 const VectorMoves* moves() {
   static constexpr VectorMoves all{.find_pattern = find_pattern,
                                    .load = load,
@@ -290,7 +288,7 @@ const VectorMoves* moves() {
                                    .neighbouring_load = {neighbouring_load<false>, neighbouring_load<true>},
                                    .copy = copy,
                                    .fill = fill,
-                                   .true_lanes = true_lanes};
+                                   .true_lanes = lanes_where};
   return &all;
 }
 

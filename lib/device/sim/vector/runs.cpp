@@ -97,7 +97,7 @@ HWY_FLATTEN const Instruction& run_ahead(Warp& warp, const StraightRun& run, Pat
 }
 
 const RunHandlers* handlers() {
-  static constexpr RunHandlers all{run_ahead, inlined};
+  static constexpr RunHandlers all{run_ahead, inlined, guarded_site};
   return &all;
 }
 

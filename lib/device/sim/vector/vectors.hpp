@@ -51,6 +51,7 @@ inline constexpr int open_call_sites = 16;
 struct RunHandlers {
   RunAhead run_ahead;
   std::span<const Handler> inlined;
+  int guarded_site;
 };
 
 const RunHandlers& run_handlers();
