@@ -25,6 +25,12 @@ struct KernelInfo {
   std::vector<std::int64_t> parameter_bytes;
 };
 
+// A second build, in which the simulator checks the use of __shared__ variables that the first has optimised away.
+struct UnoptimisedBuild {
+  std::vector<std::string> removed;  // their symbols
+  std::string ptx;                   // empty if there are none, or if the source does not compile with -G
+};
+
 struct Module {
   std::string source;  // the main file's name
   Constants constants;
@@ -32,6 +38,7 @@ struct Module {
   std::string cubin;  // for the architecture that was asked for
   std::vector<KernelInfo> kernels;
   std::map<std::string, std::string> files;  // the text of the source and its own headers, by their names in the PTX
+  UnoptimisedBuild unoptimised;
 };
 
 // One entry point. It keeps its module alive.

@@ -246,14 +246,18 @@ ProcessOutput NvccBuild::nvcc(std::vector<std::string> arguments) const {
   return output;
 }
 
-Module NvccBuild::module(const SourceUnit& unit, const ProcessOutput& output) const {
-  Module module{.source = unit.source.name};
-  module.ptx = ptx::rename_files(read_file(file(unit.stem + ".ptx"), max_ptx_bytes), [&](const std::string& path) {
+std::string NvccBuild::ptx(const SourceUnit& unit, std::map<std::string, std::string>& files) const {
+  return ptx::rename_files(read_file(file(unit.stem + ".ptx"), max_ptx_bytes), [&](const std::string& path) {
     std::optional<Source> source = names_.source_at(path);
     if (!source) return path;
-    module.files[source->name] = std::move(source->text);
+    files[source->name] = std::move(source->text);
     return source->name;
   });
+}
+
+Module NvccBuild::module(const SourceUnit& unit, const ProcessOutput& output) const {
+  Module module{.source = unit.source.name};
+  module.ptx = ptx(unit, module.files);
   module.cubin = read_file(file(unit.stem + ".cubin"), max_ptx_bytes);
   module.kernels = read_kernels(module.ptx, output.out + output.err);
   return module;

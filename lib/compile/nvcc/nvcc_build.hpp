@@ -61,6 +61,9 @@ class NvccBuild {
   // The result of compiling `unit` with device_code_options.
   [[nodiscard]] Module module(const SourceUnit& unit, const ProcessOutput& output) const;
 
+  // Its PTX alone, with the user's names for the files. The text of those is added to `files`.
+  [[nodiscard]] std::string ptx(const SourceUnit& unit, std::map<std::string, std::string>& files) const;
+
   [[nodiscard]] const SourceNames& names() const { return names_; }
 
   // nvcc's errors and warnings, fit for a terminal and with the user's names in place of ours.

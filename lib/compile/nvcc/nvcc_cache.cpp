@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array extensions{".o", ".ptx", ".cubin"};
+constexpr std::array extensions{".o", ".ptx", ".cubin", ".cudafe1.gpu"};
 
 void add_compilers(const std::string& nvcc, CacheKey& key) {
   // -march=native means another thing on each host that shares the cache.
@@ -71,6 +71,7 @@ ProcessOutput compile_or_restore(const std::string& nvcc, CacheKey key, const Se
   };
 
   add_compilers(nvcc, key);
+  key.insert(key.end(), extensions.begin(), extensions.end());
   Products products = cached(key, make, search);
   if (output) return *output;
   for (const char* extension : extensions) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <functional>
 
 #include "compile/nvcc/file_kind.hpp"
 #include "core/encoding.hpp"
@@ -14,6 +15,8 @@ namespace cudalab {
 namespace {
 
 constexpr std::int64_t max_source_bytes = 64 * mib;
+
+bool in_name(unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; }
 
 // Compilers take CR, LF and CRLF alike. What shows a source line by its number knows only LF.
 std::string with_plain_line_ends(std::string_view text) {
@@ -50,8 +53,15 @@ Define parse_define(std::string_view text) {
 }
 
 bool is_identifier(std::string_view text) {
-  const auto in_name = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
   return !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) == 0 && std::ranges::all_of(text, in_name);
+}
+
+std::vector<std::string> words_in(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace_if(spaced, std::not_fn(in_name), ' ');
+  std::vector<std::string> words = split(spaced, ' ');
+  std::erase(words, "");
+  return words;
 }
 
 }  // namespace cudalab

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "compile/sources.hpp"
 
@@ -23,5 +24,8 @@ struct Define {
 Define parse_define(std::string_view text);
 
 bool is_identifier(std::string_view text);
+
+// Its names and numbers, in order.
+std::vector<std::string> words_in(std::string_view text);
 
 }  // namespace cudalab

@@ -36,6 +36,7 @@ struct SimulatorOptions {
   // The simulator gives up after this much work in which no thread ends or reaches new memory. `full` allows 20 times
   // as much.
   std::int64_t idle_budget = 5 * work_per_second;
+  [[nodiscard]] std::int64_t patience() const { return idle_budget * (full ? 20 : 1); }
 
   bool cheap_repeats = false;  // see grid/repeats.hpp
   ProbeOptions probe;

@@ -1,10 +1,10 @@
 #include "user/kernel/kernel_file.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "compile/cache/cache.hpp"
 #include "compile/nvcc/nvcc_build.hpp"
+#include "compile/nvcc/removed_shared.hpp"
 #include "compile/nvcc/symbols.hpp"
 #include "compile/ptx/parser.hpp"
 #include "core/error.hpp"
@@ -17,14 +17,6 @@ namespace {
 
 constexpr auto nowhere = std::string_view::npos;
 constexpr std::string_view instance_variable = "cudalab_entry";
-
-std::vector<std::string> words_in(std::string_view text) {
-  std::string spaced(text);
-  std::ranges::replace_if(spaced, [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; }, ' ');
-  std::vector<std::string> words = split(spaced, ' ');
-  std::erase(words, "");
-  return words;
-}
 
 std::string without_spaces(std::string text) {
   std::erase(text, ' ');
@@ -80,7 +72,7 @@ bool KernelFile::takes_macro(const std::string& name) const {
   return std::ranges::count(words_, name) > 0 && std::ranges::adjacent_find(words_, declares) == words_.end();
 }
 
-Module KernelFile::build(const std::vector<Define>& defines, int architecture) const {
+Module KernelFile::build(const std::vector<Define>& defines, int architecture, bool simulated) const {
   check_architectures(flags_, architecture);
   NvccFlags flags = flags_;
   Source source = source_;
@@ -105,17 +97,19 @@ Module KernelFile::build(const std::vector<Define>& defines, int architecture) c
   if (output.exit_code != 0) throw DoesNotCompile(path(), nvcc_build.diagnostics(output));
 
   Module module = nvcc_build.module(unit, output);
+  if (simulated) add_unoptimised_build(module, nvcc_build, unit, architecture);
   module.files[path()] = source_.text;
   for (const Define& define : defines) module.constants.set(define.name, define.value);
   return module;
 }
 
-std::shared_ptr<const Module> KernelFile::compile(const std::vector<Define>& defines, int architecture) const {
+std::shared_ptr<const Module> KernelFile::compile(const std::vector<Define>& defines, int architecture,
+                                                  bool simulated) const {
   CacheKey key = flags_.as_typed;
-  key.insert(key.end(),
-             {std::to_string(architecture), path(), source_.text, entry_, join(flags_.include_folders, "\n")});
+  key.insert(key.end(), {std::to_string(architecture), simulated ? "simulated" : "", path(), source_.text, entry_,
+                         join(flags_.include_folders, "\n")});
   for (const Define& define : defines) key.insert(key.end(), {define.name, define.value});
-  return recent_module(key, [&] { return build(defines, architecture); });
+  return recent_module(key, [&] { return build(defines, architecture, simulated); });
 }
 
 Kernel KernelFile::choose(const std::shared_ptr<const Module>& module, const Problem& problem,

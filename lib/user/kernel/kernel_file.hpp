@@ -27,14 +27,15 @@ class KernelFile {
   [[nodiscard]] bool takes_macro(const std::string& name) const;
 
   // Any thread may call. Throws DoesNotCompile.
-  [[nodiscard]] std::shared_ptr<const Module> compile(const std::vector<Define>& defines, int architecture) const;
+  [[nodiscard]] std::shared_ptr<const Module> compile(const std::vector<Define>& defines, int architecture,
+                                                      bool simulated) const;
 
   // The kernel to launch. Throws a usage Error, with the signatures, unless exactly one suits.
   [[nodiscard]] Kernel choose(const std::shared_ptr<const Module>& module, const Problem& problem,
                               const Contract& contract) const;
 
  private:
-  [[nodiscard]] Module build(const std::vector<Define>& defines, int architecture) const;
+  [[nodiscard]] Module build(const std::vector<Define>& defines, int architecture, bool simulated) const;
   void read_line(std::string_view line);
 
   Source source_;

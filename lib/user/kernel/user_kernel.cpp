@@ -112,8 +112,8 @@ class KernelPlanner {
         evaluate("--smem", first_given({&setting_.geometry.smem, &file_.geometry().smem, &none}), names_);
     if (shared_bytes < 0) throw Error(ExitCode::usage, textf("--smem comes to {}, which is below zero.", shared_bytes));
 
-    const int architecture = planner_.spec().architecture;
-    const auto module = planner_.module([&] { return file_.compile(defines_, architecture); });
+    const DeviceSpec& spec = planner_.spec();
+    const auto module = planner_.module([&] { return file_.compile(defines_, spec.architecture, spec.simulated); });
     Launch launch{file_.choose(module, planner_.problem(), contract_), grid, block, shared_bytes};
     for (const Array& input : planner_.problem().inputs) launch.args.emplace_back(planner_.array(input.name));
     launch.args.emplace_back(planner_.array(planner_.problem().output.name));

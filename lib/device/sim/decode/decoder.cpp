@@ -107,6 +107,7 @@ void Decoder::lay_out_shared() {
       if (used == shared_.end()) continue;
       shared_end_ += shared_gap;
       kernel_.shared_variables.push_back(append(shared_end_, variable));
+      if (image_->is_removed(variable)) kernel_.removed_shared.push_back(kernel_.shared_variables.back());
       kernel_.constants[used->second.index] = broadcast(kernel_.shared_variables.back().offset);
     }
   };

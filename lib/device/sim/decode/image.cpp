@@ -10,9 +10,22 @@
 
 namespace cudalab::sim {
 
-Image::Image(const Module& module, Memory& memory) : memory_(&memory), source_(module.source) {
+Image::Image(const Module& module, Memory& memory) : Image(module, module.ptx, memory, nullptr) {
+  const UnoptimisedBuild& other = module.unoptimised;
+  if (other.removed.empty()) return;
   try {
-    syntax_ = ptx::parse(module.ptx);
+    if (other.ptx.empty()) throw Skip("the file does not compile with -G.");
+    unoptimised_.reset(new Image(module, other.ptx, memory, this));
+    unoptimised_->removed_ = {other.removed.begin(), other.removed.end()};
+  } catch (const Skip& skip) {
+    why_no_unoptimised_ = skip.what();
+  }
+}
+
+Image::Image(const Module& module, const std::string& ptx, Memory& memory, Image* real)
+    : memory_(&memory), source_(module.source), real_(real) {
+  try {
+    syntax_ = ptx::parse(ptx);
   } catch (const ptx::SyntaxError& error) {
     throw Skip(textf("the simulator cannot read {}: {}.", module.source, error.what()), ExitCode::unavailable);
   }
@@ -44,13 +57,22 @@ const ptx::Function* Image::find_function(const std::string& name) const {
   return found != functions_.end() ? found->second : nullptr;
 }
 
+// The compiler numbers its own constants, such as strings, afresh in each build.
+bool Image::has_the_same(const ptx::Variable& variable) const {
+  const ptx::Variable* own = find_variable(variable.name);
+  return own != nullptr && own->bytes == variable.bytes && own->initial == variable.initial;
+}
+
 std::optional<Address> Image::address_of(const std::string& name) {
   if (const ptx::Function* function = find_function(name)) {
-    return function_window + 16 * static_cast<Address>(function - syntax_.functions.data());
+    if (real_ != nullptr && real_->find_function(name) != nullptr) return real_->address_of(name);
+    const std::size_t first = real_ != nullptr ? real_->syntax_.functions.size() : 0;
+    return function_window + 16 * (first + static_cast<Address>(function - syntax_.functions.data()));
   }
   if (const auto found = addresses_.find(name); found != addresses_.end()) return found->second;
   const ptx::Variable* variable = find_variable(name);
   if (variable == nullptr || variable->is_extern || variable->space == Space::shared) return std::nullopt;
+  if (real_ != nullptr && real_->has_the_same(*variable)) return real_->address_of(name);
 
   Region& region = memory_->allocate(variable->bytes, variable->is_managed ? MemoryKind::managed : MemoryKind::device);
   addresses_[name] = region.address;
@@ -95,7 +117,19 @@ const DecodedKernel& Image::kernel(const std::string& kernel) {
   if (function == nullptr || !function->is_defined) {
     throw Skip(textf("{} has no kernel named {}.", source_, in_quotes(kernel)));
   }
-  return kernels_[kernel] = decode(*this, *function);
+  DecodedKernel decoded = decode(*this, *function);
+  decoded.why_no_unoptimised = why_no_unoptimised_;
+  if (unoptimised_) find_unoptimised(decoded, kernel);
+  return kernels_[kernel] = std::move(decoded);
+}
+
+void Image::find_unoptimised(DecodedKernel& kernel, const std::string& name) {
+  try {
+    const DecodedKernel& other = unoptimised_->kernel(name);
+    if (!other.removed_shared.empty()) kernel.unoptimised = &other;
+  } catch (const Skip& skip) {
+    kernel.why_no_unoptimised = skip.what();
+  }
 }
 
 }  // namespace cudalab::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -32,10 +33,18 @@ class Image {
   [[nodiscard]] Site site_of(const ptx::Function& function, const ptx::Statement& statement) const;
   [[nodiscard]] Author author_of(const ptx::Function& function, const ptx::Statement& statement) const;
 
+  // Whether this is an unoptimised build, and the variable one that the real build has lost.
+  [[nodiscard]] bool is_removed(const ptx::Variable& variable) const { return removed_.contains(variable.name); }
+
   // Throws Skip when the kernel cannot run at all.
   const DecodedKernel& kernel(const std::string& kernel);
 
  private:
+  Image(const Module& module, const std::string& ptx, Memory& memory, Image* real);
+
+  [[nodiscard]] bool has_the_same(const ptx::Variable& variable) const;
+  void find_unoptimised(DecodedKernel& kernel, const std::string& name);
+
   Memory* memory_;
   ptx::Module syntax_;
   std::string source_;
@@ -45,6 +54,11 @@ class Image {
   std::map<std::string, const ptx::Function*> functions_;
   std::map<std::string, Address> addresses_;
   std::map<std::string, DecodedKernel> kernels_;
+
+  std::unique_ptr<Image> unoptimised_;
+  std::string why_no_unoptimised_;  // where one is needed
+  Image* real_ = nullptr;           // of an unoptimised build, which shares its variables and its functions' addresses
+  std::set<std::string> removed_;
 };
 
 }  // namespace cudalab::sim

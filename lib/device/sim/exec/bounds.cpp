@@ -20,8 +20,12 @@ struct Attempt {
   [[nodiscard]] bool is_within(const Area& area) const {
     return address - area.address < area.bytes && address - area.address + use.bytes <= area.bytes;
   }
-  void report(HazardKind kind, const std::function<std::string()>& detail) const {
-    warp.block().report({kind, warp.block().actor(warp.thread(lane), site), detail});
+  void report(HazardKind kind, const std::function<std::string()>& detail,
+              std::optional<std::uint32_t> shared_offset = {}) const {
+    warp.block().report({.kind = kind,
+                         .actor = warp.block().actor(warp.thread(lane), site),
+                         .detail = detail,
+                         .shared_offset = shared_offset});
   }
 };
 
@@ -34,16 +38,21 @@ std::pair<Space, std::uint64_t> window_of(std::uint64_t generic) {
   return {Space::global, 0};
 }
 
-std::string describe_stray(const GridState& grid, std::uint32_t address) {
+std::int64_t offset_in(const Extent& array, std::uint32_t address) { return static_cast<int>(address - array.offset); }
+
+Extent nearest_shared_array(const GridState& grid, std::uint32_t address) {
   std::vector<Extent> arrays = grid.kernel.shared_variables;
   if (arrays.empty() || grid.dynamic_shared_bytes > 0 || address >= grid.kernel.dynamic_shared_offset) {
     arrays.push_back({grid.kernel.dynamic_shared_offset, static_cast<std::uint32_t>(grid.dynamic_shared_bytes)});
   }
-  const auto offset_in = [&](const Extent& array) { return std::int64_t{static_cast<int>(address - array.offset)}; };
-  const Extent nearest = std::ranges::min(
-      arrays, {}, [&](const Extent& array) { return std::max(-offset_in(array), offset_in(array) - array.bytes); });
+  return std::ranges::min(arrays, {}, [&](const Extent& array) {
+    return std::max(-offset_in(array, address), offset_in(array, address) - array.bytes);
+  });
+}
+
+std::string describe_stray(const Extent& nearest, std::uint32_t address) {
   if (nearest.bytes == 0) return "in an extern __shared__ array, to which the launch gave no bytes";
-  return describe_overrun(offset_in(nearest), nearest.bytes,
+  return describe_overrun(offset_in(nearest, address), nearest.bytes,
                           textf("a {}-byte shared array", with_commas(nearest.bytes)));
 }
 
@@ -69,8 +78,10 @@ std::optional<Area> find_shared_array(const Attempt& attempt, std::uint64_t wind
   }
   const Area dynamic = area_of(grid.kernel.dynamic_shared_offset, grid.dynamic_shared_bytes);
   if (attempt.is_within(dynamic)) return dynamic;
-  attempt.report(HazardKind::out_of_bounds,
-                 [&] { return textf("{}, {}", describe(attempt.use), describe_stray(grid, place.offset)); });
+  const Extent nearest = nearest_shared_array(grid, place.offset);
+  attempt.report(
+      HazardKind::out_of_bounds,
+      [&] { return textf("{}, {}", describe(attempt.use), describe_stray(nearest, place.offset)); }, nearest.offset);
   return std::nullopt;
 }
 
@@ -122,14 +133,16 @@ std::optional<Area> find_allocation(const Attempt& attempt, Space space) {
 std::optional<Area> find_area(Warp& warp, const Request& request, int lane) {
   const MemoryUse& use = request.use;
   const Attempt attempt{warp, use, request.instruction->site, lane, request.addresses[lane]};
-  if (const auto excess = static_cast<std::int64_t>(attempt.address % use.bytes); excess != 0) {
-    attempt.report(HazardKind::misaligned, [&] {
-      return textf("{}, {} past a multiple of {}", describe(use), counted(excess, "byte"), use.bytes);
-    });
-    return std::nullopt;
-  }
   const auto [space, window] =
       use.space == Space::generic ? window_of(attempt.address) : std::pair(use.space, std::uint64_t{0});
+  if (const auto excess = static_cast<std::int64_t>(attempt.address % use.bytes); excess != 0) {
+    const auto detail = [&] {
+      return textf("{}, {} past a multiple of {}", describe(use), counted(excess, "byte"), use.bytes);
+    };
+    attempt.report(HazardKind::misaligned, detail,
+                   space == Space::shared ? std::optional<std::uint32_t>(attempt.address - window) : std::nullopt);
+    return std::nullopt;
+  }
   switch (space) {
     case Space::shared: return find_shared_array(attempt, window);
     case Space::local:

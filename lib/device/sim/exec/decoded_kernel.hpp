@@ -265,6 +265,11 @@ struct DecodedKernel {
   std::vector<Extent> shared_variables;  // in order, with a gap after each
   std::uint32_t dynamic_shared_offset = 0;
 
+  // See grid/unoptimised.hpp. The kernel that runs points to its other build, and that has the variables.
+  const DecodedKernel* unoptimised = nullptr;
+  std::string why_no_unoptimised;
+  std::vector<Extent> removed_shared;
+
   StoreTargets store_targets;
   std::vector<std::uint32_t> steering_slots;  // hold all that decides where the kernel's branches go
   bool memory_steers = false;                 // and so may what it loads

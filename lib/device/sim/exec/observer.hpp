@@ -54,7 +54,8 @@ struct Fault {
   Actor actor;
   std::function<std::string()> detail;  // called only for the occurrence that is described
   std::optional<std::uint32_t> other_site;
-  int gravity = 0;  // the first of the gravest occurrences is described
+  int gravity = 0;                             // the first of the gravest occurrences is described
+  std::optional<std::uint32_t> shared_offset;  // within the shared variable that it is about
 };
 
 // Some threads of a warp do something that orders accesses, or ends an asynchronous one.

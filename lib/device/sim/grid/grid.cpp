@@ -7,15 +7,14 @@
 #include "core/parallel.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "device/sim/grid/opening.hpp"
 #include "device/sim/grid/resident.hpp"
-#include "device/sim/grid/store_targets.hpp"
 #include "device/sim/grid/threads.hpp"
+#include "device/sim/grid/unoptimised.hpp"
 #include "device/sim/hopper/cluster_shape.hpp"
 
 namespace cudalab::sim {
 namespace {
-
-constexpr std::int64_t patience_when_full = 20;
 
 // Rounds start short, since one that is undone was wasted, and grow so that starting threads costs little beside them.
 constexpr std::int64_t shortest_round = 100'000;
@@ -143,28 +142,6 @@ class GridRun {
   bool waits_ = false;  // the block in hand waits for another
 };
 
-GridState open_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch) {
-  GridState grid{.kernel = kernel,
-                 .memory = memory,
-                 .spec = spec,
-                 .grid = launch.grid,
-                 .block = launch.block,
-                 .dynamic_shared_bytes = launch.shared_bytes,
-                 .parameters = pack_parameters(kernel, launch)};
-  if (launch.cooperative) {
-    constexpr std::int64_t workspace_bytes = 256;
-    grid.cooperative_workspace = memory.allocate(workspace_bytes, MemoryKind::device).address;
-    memory.fill(grid.cooperative_workspace, std::byte{0}, workspace_bytes);
-  }
-  open_store_targets(grid);
-  return grid;
-}
-
-void close_grid(GridState& grid, bool incomplete) {
-  close_store_targets(grid, incomplete);
-  grid.memory.release(grid.cooperative_workspace);
-}
-
 Observation observation_of(const LaunchState& state, const Launch& launch) {
   Counts counts{.blocks_simulated = state.totals.checked,
                 .blocks_total = launch.grid.volume(),
@@ -194,26 +171,14 @@ Observation observation_of(const LaunchState& state, const Launch& launch) {
 
 }  // namespace
 
-std::vector<std::byte> pack_parameters(const DecodedKernel& kernel, const Launch& launch) {
-  std::vector<std::byte> bytes(kernel.parameter_bytes + padding_bytes);
-  const std::vector<Extent>& parameters = kernel.routines.front().signature.parameters;
-  for (std::size_t at = 0; at < std::min(parameters.size(), launch.args.size()); ++at) {
-    const std::span<const std::byte> value = launch.args[at].bytes();
-    std::copy_n(value.begin(), std::min<std::size_t>(value.size(), parameters[at].bytes),
-                bytes.begin() + parameters[at].offset);
-  }
-  return bytes;
-}
-
 GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
                      const SimulatorOptions& options, const LaunchOptions& launch_options) {
   const std::optional<Shape> cluster = kernel.cluster ? kernel.cluster : launch_options.cluster;
   check_cluster(launch.grid, cluster, kernel.needs_clusters, largest_cluster);
-  GridState grid = open_grid(kernel, memory, spec, launch);
-  grid.cluster = cluster.value_or(Shape{});
-  grid.explicit_cluster = cluster.has_value();
+  const UnoptimisedCheck unoptimised(kernel, memory, spec, launch, cluster, options);
+  GridState grid = open_grid(kernel, memory, spec, launch, cluster);
   grid.children = launch_options.children;
-  grid.idle_budget = options.idle_budget * (options.full ? patience_when_full : 1);
+  grid.idle_budget = options.patience();
   grid.block_budget = options.full || options.fast ? INT64_MAX : options.block_budget;
   // Such a block is slow to run, and with unknown inputs it gives neither an answer to verify nor a predicted time.
   if (kernel.has_wgmma) grid.tainted_block_budget = options.sample_budget;
@@ -229,6 +194,7 @@ GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSp
     run.collect();
   }
   outcome.observation = observation_of(state, launch);
+  unoptimised.add_to(outcome.observation);
   const bool incomplete = outcome.observation.counts.sampled() || state.lost_track;
   close_grid(grid, incomplete && !outcome.error);
   if (launch_options.footprint != nullptr) *launch_options.footprint = state.marks.footprint();
@@ -243,7 +209,7 @@ GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSp
 void run_dry(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
              std::span<const std::int64_t> blocks, std::int64_t work_per_block, Observer& observer) {
   constexpr std::int64_t short_slice = 256;  // so that the warps of a block that is cut short have come about as far
-  GridState grid = open_grid(kernel, memory, spec, launch);
+  GridState grid = open_grid(kernel, memory, spec, launch, kernel.cluster);
   grid.idle_budget = INT64_MAX;
   grid.block_budget = work_per_block * grid.cluster.volume();
   grid.slice_work = short_slice;

@@ -24,7 +24,4 @@ GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSp
 void run_dry(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
              std::span<const std::int64_t> blocks, std::int64_t work_per_block, Observer& observer);
 
-// The arguments, as they lie in the kernel's parameter space.
-std::vector<std::byte> pack_parameters(const DecodedKernel& kernel, const Launch& launch);
-
 }  // namespace cudalab::sim

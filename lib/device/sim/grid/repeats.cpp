@@ -1,5 +1,7 @@
 #include "device/sim/grid/repeats.hpp"
 
+#include "device/sim/grid/opening.hpp"
+
 namespace cudalab::sim {
 namespace {
 

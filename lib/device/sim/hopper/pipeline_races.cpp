@@ -88,7 +88,8 @@ void PipelineRaces::block_started(const Block& block) {
   for (OfBlock& member : blocks_) {
     member.visitors.clear();
     member.chunks.resize(ceil_div(block.shared_bytes(), chunk_bytes));
-    for (Chunk& chunk : member.chunks) {
+    for (std::uint32_t offset = 0; Chunk & chunk : member.chunks) {
+      chunk.offset = std::exchange(offset, offset + chunk_bytes);
       chunk.uses.clear();
       chunk.written = 0;
     }
@@ -140,7 +141,7 @@ void PipelineRaces::check(const Warp& warp, const Chunk& chunk, const ChunkUse& 
       // Threads that store the same value leave the same result in any order.
       if (earlier.kind == Kind::write && use.kind == Kind::write && !changed) continue;
       block.report({HazardKind::race, actor_of(block, use), [&] { return describe_race(*grid_, earlier, use); },
-                    other_site, distance(earlier, use)});
+                    other_site, distance(earlier, use), chunk.offset});
       return;
     }
     const bool needs_fence = use.in_background() && use.reads() && earlier.kind <= Kind::write;
@@ -160,10 +161,14 @@ void PipelineRaces::check(const Warp& warp, const Chunk& chunk, const ChunkUse& 
 void PipelineRaces::check_written(const Warp& warp, const Chunk& chunk, const ChunkUse& use) const {
   if ((chunk.written & use.bytes) != 0) return;
   const bool of_mbarrier = grid_->kernel.code[use.pc].memory.on_mbarrier;
-  warp.block().report({HazardKind::uninitialized, actor_of(warp.block(), use), [&] {
-                         return of_mbarrier ? "no mbarrier.init has set up this mbarrier"
-                                            : textf("this {} uses shared memory that nothing wrote", name_of(use));
-                       }});
+  warp.block().report({.kind = HazardKind::uninitialized,
+                       .actor = actor_of(warp.block(), use),
+                       .detail =
+                           [&] {
+                             return of_mbarrier ? "no mbarrier.init has set up this mbarrier"
+                                                : textf("this {} uses shared memory that nothing wrote", name_of(use));
+                           },
+                       .shared_offset = chunk.offset});
 }
 
 // A use takes the place of those that can race with nothing that it does not race with itself.

@@ -50,6 +50,7 @@ class PipelineRaces final : public Observer {
   struct Chunk {
     std::vector<ChunkUse> uses;  // those that a later one could still race with, the oldest first
     std::uint16_t written = 0;
+    std::uint32_t offset = 0;
   };
   struct OfBlock {
     std::vector<Chunk> chunks;

@@ -45,7 +45,7 @@ void GlobalHistory::judge(const GlobalVisit& visit, const PerLane<std::int32_t>&
     shard.page(page).record(visit.visit, lanes, static_cast<std::int64_t>(visit.base - page * page_bytes), offsets,
                             shard.found);
     for (const Conflict& conflict : shard.found)
-      report_race(log, *grid_, Space::global, visit.actor, visit.visit, conflict);
+      report_race(log, *grid_, std::nullopt, visit.actor, visit.visit, conflict);
     shard.found.clear();
   }
 }

@@ -4,6 +4,16 @@
 #include <iterator>
 
 namespace cudalab::sim {
+namespace {
+
+// An unoptimised build is asked only about the variables that the real one lacks.
+bool is_of_interest(const Fault& fault, const DecodedKernel& kernel) {
+  return kernel.removed_shared.empty() || std::ranges::any_of(kernel.removed_shared, [&](const Extent& variable) {
+           return fault.shared_offset && *fault.shared_offset - variable.offset < variable.bytes;
+         });
+}
+
+}  // namespace
 
 void LaunchLog::add(Entry& entry, Entry more) {
   const auto order = [](const Entry& one) { return std::tie(one.rank, one.hazard.line, one.hazard.detail); };
@@ -16,6 +26,7 @@ void LaunchLog::fault(const Fault& fault) {
   const Actor& actor = fault.actor;
   // What such a block does follows from values that a real run would not have had.
   if (actor.tainted && grid_->kernel.data_chooses_accesses) return;
+  if (!is_of_interest(fault, grid_->kernel)) return;
   const std::uint32_t other = fault.other_site.value_or(actor.site);
   Entry& entry = hazards_[{fault.kind, std::min(actor.site, other), std::max(actor.site, other)}];
   const Rank rank{-fault.gravity, actor.block, actor.work, actor.thread};

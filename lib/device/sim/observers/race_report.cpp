@@ -77,8 +77,8 @@ std::string remedy(const Race& race, const DecodedKernel& kernel) {
 
 }  // namespace
 
-void report_race(Observer& log, const GridState& grid, Space space, Actor actor, const Visit& visit,
-                 const Conflict& conflict) {
+void report_race(Observer& log, const GridState& grid, std::optional<std::uint32_t> shared_offset, Actor actor,
+                 const Visit& visit, const Conflict& conflict) {
   const Stamp& earlier = conflict.earlier;
   const std::uint32_t difference = earlier.who ^ (visit.stamp.who + conflict.lane);
   const Distance within_block = difference < warp_size ? Distance::warp : Distance::block;
@@ -91,8 +91,7 @@ void report_race(Observer& log, const GridState& grid, Space space, Actor actor,
       race.later.instruction.author == Author::cub)
     return;
   const auto detail = [&] {
-    const std::string access =
-        textf("this {} of {} memory", race.later.name(), space == Space::shared ? "shared" : "global");
+    const std::string access = textf("this {} of {} memory", race.later.name(), shared_offset ? "shared" : "global");
     if (earlier.time == Stamp::in_flight) {
       return access +
              " meets an asynchronous copy that nobody has waited for. Wait for the copy, and then call __syncthreads()";
@@ -104,8 +103,8 @@ void report_race(Observer& log, const GridState& grid, Space space, Actor actor,
                  places.at(static_cast<std::size_t>(race.distance)), remedy(race, grid.kernel));
   };
   actor.thread += conflict.lane;
-  log.fault(
-      {HazardKind::race, actor, std::cref(detail), race.earlier.instruction.site, static_cast<int>(race.distance)});
+  log.fault({HazardKind::race, actor, std::cref(detail), race.earlier.instruction.site, static_cast<int>(race.distance),
+             shared_offset});
 }
 
 }  // namespace cudalab::sim

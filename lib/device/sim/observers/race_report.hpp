@@ -7,8 +7,8 @@
 
 namespace cudalab::sim {
 
-// `actor` is lane 0 of the warp that made the visit.
-void report_race(Observer& log, const GridState& grid, Space space, Actor actor, const Visit& visit,
-                 const Conflict& conflict);
+// `actor` is lane 0 of the warp that made the visit. Without a place in shared memory, the race is in global memory.
+void report_race(Observer& log, const GridState& grid, std::optional<std::uint32_t> shared_offset, Actor actor,
+                 const Visit& visit, const Conflict& conflict);
 
 }  // namespace cudalab::sim

@@ -54,7 +54,7 @@ namespace journal {
 
 using cudalab::serialize;  // NOLINT(misc-unused-using-decls): cereal uses it for the plain structs of this namespace
 static void serialize(auto& archive, CompiledUnit& it) {
-  archive(it.source, it.ptx, it.cubin, it.kernels, it.files, it.listing);
+  archive(it.source, it.ptx, it.cubin, it.kernels, it.files, it.listing, it.unoptimised.removed, it.unoptimised.ptx);
 }
 static void serialize(auto& archive, ErrorWords& it) { archive(it.code, it.name, it.description); }
 static void serialize(auto& archive, Setup& it) {

@@ -34,6 +34,7 @@ struct CompiledUnit {
   std::vector<Source> files;
   std::string listing;  // of its machine code, for predictions
   std::string cubin;
+  UnoptimisedBuild unoptimised;
 };
 
 struct ErrorWords {

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "compile/nvcc/removed_shared.hpp"
 #include "compile/toolkit.hpp"
 #include "core/error.hpp"
 #include "core/parallel.hpp"
@@ -159,7 +160,10 @@ Executable::Executable(const ProgramFiles& files, int architecture, bool simulat
     const std::string diagnostics = nvcc_build_.diagnostics(outputs[at]);
     if (outputs[at].exit_code != 0) throw DoesNotCompile(units_[at].source.name, diagnostics);
     if (!diagnostics.empty()) warnings_ += diagnostics + "\n";
-    if (units_[at].language == Language::cuda) modules_.push_back(nvcc_build_.module(units_[at], outputs[at]));
+    if (units_[at].language != Language::cuda) continue;
+    modules_.push_back(nvcc_build_.module(units_[at], outputs[at]));
+    if (simulated && product_ != Product::objects)
+      add_unoptimised_build(modules_.back(), nvcc_build_, units_[at], architecture, relocatable_);
   }
   if (product_ == Product::objects) return;
   if (simulated) {
@@ -177,8 +181,11 @@ Executable::Executable(const ProgramFiles& files, int architecture, bool simulat
 std::vector<journal::CompiledUnit> Executable::units() const {
   std::vector<journal::CompiledUnit> units;
   for (const Module& module : modules_) {
-    journal::CompiledUnit& unit = units.emplace_back(journal::CompiledUnit{
-        .source = module.source, .ptx = module.ptx, .kernels = module.kernels, .cubin = module.cubin});
+    journal::CompiledUnit& unit = units.emplace_back(journal::CompiledUnit{.source = module.source,
+                                                                           .ptx = module.ptx,
+                                                                           .kernels = module.kernels,
+                                                                           .cubin = module.cubin,
+                                                                           .unoptimised = module.unoptimised});
     for (const auto& [name, text] : module.files) unit.files.push_back({name, text});
   }
   return units;

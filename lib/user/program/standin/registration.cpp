@@ -26,7 +26,11 @@ void** __cudaRegisterFatBinary(void* /*binary*/) {
   if (state.modules.size() == units.size())
     state.give_up("the program loads device code that cudalab did not compile.");
   const journal::CompiledUnit& unit = units[state.modules.size()];
-  Module module{.source = unit.source, .ptx = unit.ptx, .cubin = unit.cubin, .kernels = unit.kernels};
+  Module module{.source = unit.source,
+                .ptx = unit.ptx,
+                .cubin = unit.cubin,
+                .kernels = unit.kernels,
+                .unoptimised = unit.unoptimised};
   for (const Source& file : unit.files) module.files[file.name] = file.text;
   state.modules.push_back(
       std::make_shared<LoadedModule>(LoadedModule{{std::make_shared<const Module>(std::move(module))}}));
