@@ -32,6 +32,15 @@ TEST_ON_BOTH_DEVICES("indices become warps with x changing fastest", "[contract]
   for (int thread = 0; const int value : rig.read(rig.b, 60)) CHECK(value == thread++ % 32 + 300);
 }
 
+TEST_ON_BOTH_DEVICES("a launch can give the size of its clusters", "[contract]") {
+  SKIP_UNLESS(device.spec().architecture >= 90, "no clusters");
+  const Rig rig(device, R"(asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(b[i]));)");
+  Launch launch = rig.launch({6}, {1});
+  launch.cluster = Shape{3};
+  device.launch(launch, {});
+  CHECK(rig.read(rig.b, 6) == Ints{0, 1, 2, 0, 1, 2});
+}
+
 TEST_ON_BOTH_DEVICES("dynamic shared memory opts in above 48 KiB", "[contract]") {
   const Rig rig(device, "extern __shared__ int s[]; s[15000 + t] = a[t]; __syncthreads(); b[t] = s[15063 - t];");
   CHECK(rig.run({1}, {64}, 15064 * 4).hazards.empty());

@@ -132,6 +132,30 @@ TEST_CASE("blocks that wait for their turn add up, and those that share a queue 
   CHECK(within(1.5, predicted(report, 1).ms, (1 << 17) * atomic_ms));
 }
 
+TEST_CASE("a prediction follows the size of the cluster, wherever that is given", "[predict]") {
+  const test::Run run = test::run_text(R"(
+    __device__ void work(float* out, int blocks) {
+      float x = threadIdx.x;
+      for (int step = 0; step < 4000 * blocks; ++step) x = x * x + 1;
+      out[blockIdx.x * 32 + threadIdx.x] = x;
+    }
+    __global__ void plain(float* out, int blocks) { work(out, blocks); }
+    __global__ void __cluster_dims__(4, 1, 1) declared(float* out) { work(out, __clusterSizeInBlocks()); }
+    __global__ void launched(float* out) { work(out, __clusterSizeInBlocks()); }
+    int main() {
+      float* out;
+      cudaMalloc(&out, 1024);
+      plain<<<8, 32>>>(out, 4);
+      declared<<<8, 32>>>(out);
+      cudaLaunchAttribute size{cudaLaunchAttributeClusterDimension};
+      size.val.clusterDim = {4, 1, 1};
+      const cudaLaunchConfig_t config{8, 32, 0, 0, &size, 1};
+      cudaLaunchKernelEx(&config, launched, out);
+    })");
+  INFO(run.output.err);
+  for (const std::size_t row : {1, 2}) CHECK(within(1.25, predicted(run.report, row).ms, predicted(run.report, 0).ms));
+}
+
 TEST_CASE("a kernel that the model cannot time gets no number, and a note with the reason", "[predict]") {
   const Report report = habits_of("unmodelled");
   REQUIRE(report.results.size() == 3);

@@ -42,7 +42,9 @@ struct Outcome {
 Outcome run(const Trial& kernel) {
   const auto device = open_simulator(find_model("h100"));
   const Rig rig(*device, kernel.body, prelude);
-  device->launch_with(rig.launch(kernel.grid, kernel.block), {.cluster = kernel.cluster});
+  Launch launch = rig.launch(kernel.grid, kernel.block);
+  launch.cluster = kernel.cluster;
+  device->launch_with(launch, {});
   return {device->take_observations().back().hazards, rig.read(rig.b)};
 }
 

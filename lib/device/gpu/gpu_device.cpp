@@ -104,6 +104,10 @@ CUresult GpuDevice::try_launch(const Launch& launch, Stream stream) {
   const auto narrow = [](std::int64_t value) { return static_cast<unsigned>(value); };
   std::vector<CUlaunchAttribute> attributes;
   if (launch.cooperative) attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {.cooperative = 1}});
+  if (const std::optional<Shape>& cluster = launch.cluster) {
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                          .value = {.clusterDim = {narrow(cluster->x), narrow(cluster->y), narrow(cluster->z)}}});
+  }
   const CUlaunchConfig config{.gridDimX = narrow(launch.grid.x),
                               .gridDimY = narrow(launch.grid.y),
                               .gridDimZ = narrow(launch.grid.z),

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <optional>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -58,6 +59,7 @@ struct Launch {
   std::vector<Argument> args;
   bool cooperative = false;  // all blocks are resident at once, and may wait for each other
   bool main = false;         // of a variant's several launches, the one that its row shows
+  std::optional<Shape> cluster;  // in blocks, for a kernel without __cluster_dims__
 };
 
 // Throw Skip with what was asked and the limit.

@@ -67,7 +67,6 @@ struct LaunchOptions {
   // copy, fill and allocate, but not launch. True: look again.
   std::function<bool()> wait_for_host;
 
-  std::optional<Shape> cluster;       // for a kernel without __cluster_dims__
   sim::Children* children = nullptr;  // the simulator's own: where launches from the kernel go
 };
 

@@ -11,7 +11,6 @@
 #include "device/sim/grid/resident.hpp"
 #include "device/sim/grid/threads.hpp"
 #include "device/sim/grid/unoptimised.hpp"
-#include "device/sim/hopper/cluster_shape.hpp"
 
 namespace cudalab::sim {
 namespace {
@@ -173,10 +172,8 @@ Observation observation_of(const LaunchState& state, const Launch& launch) {
 
 GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
                      const SimulatorOptions& options, const LaunchOptions& launch_options) {
-  const std::optional<Shape> cluster = kernel.cluster ? kernel.cluster : launch_options.cluster;
-  check_cluster(launch.grid, cluster, kernel.needs_clusters, largest_cluster);
-  const UnoptimisedCheck unoptimised(kernel, memory, spec, launch, cluster, options);
-  GridState grid = open_grid(kernel, memory, spec, launch, cluster);
+  const UnoptimisedCheck unoptimised(kernel, memory, spec, launch, options);
+  GridState grid = open_grid(kernel, memory, spec, launch);
   grid.children = launch_options.children;
   grid.idle_budget = options.patience();
   grid.block_budget = options.full || options.fast ? INT64_MAX : options.block_budget;
@@ -209,7 +206,7 @@ GridOutcome run_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSp
 void run_dry(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
              std::span<const std::int64_t> blocks, std::int64_t work_per_block, Observer& observer) {
   constexpr std::int64_t short_slice = 256;  // so that the warps of a block that is cut short have come about as far
-  GridState grid = open_grid(kernel, memory, spec, launch, kernel.cluster);
+  GridState grid = open_grid(kernel, memory, spec, launch);
   grid.idle_budget = INT64_MAX;
   grid.block_budget = work_per_block * grid.cluster.volume();
   grid.slice_work = short_slice;

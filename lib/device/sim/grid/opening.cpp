@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "device/sim/hopper/cluster_shape.hpp"
+
 namespace cudalab::sim {
 namespace {
 
@@ -53,8 +55,9 @@ std::vector<std::byte> pack_parameters(const DecodedKernel& kernel, const Launch
   return bytes;
 }
 
-GridState open_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
-                    const std::optional<Shape>& cluster) {
+GridState open_grid(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch) {
+  const std::optional<Shape> cluster = kernel.cluster ? kernel.cluster : launch.cluster;
+  check_cluster(launch.grid, cluster, kernel.needs_clusters, largest_cluster);
   GridState grid{.kernel = kernel,
                  .memory = memory,
                  .spec = spec,

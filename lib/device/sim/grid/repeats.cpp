@@ -17,7 +17,7 @@ constexpr std::int64_t checked_work_otherwise = work_per_second / 10;
 GridOutcome Repeats::run(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
                          const SimulatorOptions& options, const LaunchOptions& launch_options) {
   const auto [grid, block] = std::pair(launch.grid, launch.block);
-  const Shape cluster = launch_options.cluster.value_or(Shape{});
+  const Shape cluster = launch.cluster.value_or(Shape{});
   const Key key{
       &kernel,
       {grid.x, grid.y, grid.z, block.x, block.y, block.z, launch.shared_bytes, cluster.x, cluster.y, cluster.z},

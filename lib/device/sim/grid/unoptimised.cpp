@@ -32,15 +32,14 @@ bool is_same_mistake(const Hazard& one, const Hazard& other) {
 }  // namespace
 
 UnoptimisedCheck::UnoptimisedCheck(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec,
-                                   const Launch& launch, const std::optional<Shape>& cluster,
-                                   const SimulatorOptions& options) {
+                                   const Launch& launch, const SimulatorOptions& options) {
   if (options.fast) return;
   if (!kernel.why_no_unoptimised.empty()) {
     note_ = "The compiler has optimised away a __shared__ variable, whose use could not be checked: " +
             kernel.why_no_unoptimised;
   }
   if (kernel.unoptimised == nullptr) return;
-  GridState grid = open_grid(*kernel.unoptimised, memory, spec, launch, cluster);
+  GridState grid = open_grid(*kernel.unoptimised, memory, spec, launch);
   grid.idle_budget = options.patience();
   grid.block_budget = options.full ? INT64_MAX : options.whole_launch_budget;
   const std::string_view shortfall = run(grid, options);

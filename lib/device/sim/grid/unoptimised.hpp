@@ -15,7 +15,7 @@ class UnoptimisedCheck {
  public:
   // Runs the check, if `kernel` has lost a variable and the launch is to be checked at all.
   UnoptimisedCheck(const DecodedKernel& kernel, Memory& memory, const DeviceSpec& spec, const Launch& launch,
-                   const std::optional<Shape>& cluster, const SimulatorOptions& options);
+                   const SimulatorOptions& options);
 
   // Adds the hazards that the real launch has not shown too, and says what could not be checked.
   void add_to(Observation& real) const;

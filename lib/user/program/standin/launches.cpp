@@ -59,19 +59,12 @@ cudaError_t error_of(const Observation& observation) {
   return cudaSuccess;
 }
 
-// The one place where the simulator runs a kernel. `accesses` is filled even if the kernel faults.
-void simulate(Runtime& state, const Launch& launch, std::optional<Shape> cluster,
-              std::vector<sim::Accesses>& accesses) {
-  sim::launch_and_list_accesses(*state.simulator, launch,
-                                {.wait_for_host = [&] { return state.queue.let_host_run(); }, .cluster = cluster},
-                                accesses);
-}
-
-// Returns the first line of the kernel's fault, if it has one.
-std::string simulate_to_end(Runtime& state, const Launch& launch, std::optional<Shape> cluster,
-                            std::vector<sim::Accesses>& accesses) {
+// The one place where the simulator runs a kernel. Returns the first line of its fault, if it has one, and fills
+// `accesses` even then.
+std::string simulate_to_end(Runtime& state, const Launch& launch, std::vector<sim::Accesses>& accesses) {
   try {
-    simulate(state, launch, cluster, accesses);
+    sim::launch_and_list_accesses(*state.simulator, launch,
+                                  {.wait_for_host = [&] { return state.queue.let_host_run(); }}, accesses);
     return "";
   } catch (const KernelFault& thrown) {
     const bool asserted = thrown.cause() == KernelFault::Cause::assertion;
@@ -104,8 +97,7 @@ void warn_of_full_buffer(Runtime& state, const sim::Work& work) {
       work.label.call, "printf");
 }
 
-Outcome run(Runtime& state, const Launch& launch, std::optional<Shape> cluster, const std::string& name,
-            sim::Work& work) {
+Outcome run(Runtime& state, const Launch& launch, const std::string& name, sim::Work& work) {
   if (state.unseen_fault != cudaSuccess) return {};
   const journal::LaunchBegan began{launch.grid,
                                    launch.block,
@@ -124,7 +116,7 @@ Outcome run(Runtime& state, const Launch& launch, std::optional<Shape> cluster, 
   state.estimate.start(name);
   std::string fault;
   predict::Forecast forecast = state.predictor->launch(launch, [&] {
-    fault = simulate_to_end(state, launch, cluster, outcome.accesses);
+    fault = simulate_to_end(state, launch, outcome.accesses);
     return state.simulator->last_counts();
   });
   if (!fault.empty()) forecast = {};
@@ -154,7 +146,8 @@ Operation launch_work(Runtime& state, const LaunchRequest& request) {
                 .grid = shape_of(request.grid),
                 .block = shape_of(request.block),
                 .shared_bytes = static_cast<std::int64_t>(std::min<std::size_t>(request.shared_bytes, INT32_MAX)),
-                .cooperative = request.cooperative};
+                .cooperative = request.cooperative,
+                .cluster = request.cluster};
   for (const std::int64_t bytes : function.kernel.info().parameter_bytes) {
     require(request.arguments != nullptr, cudaErrorInvalidValue,
             "the kernel has parameters, and is given no arguments");
@@ -169,8 +162,7 @@ Operation launch_work(Runtime& state, const LaunchRequest& request) {
   const std::string name = demangle(launch.kernel.info().name).name;
   Operation operation{.type = cudaGraphNodeTypeKernel,
                       .label = label_here("the kernel " + name.substr(0, name.find('<'))),
-                      .run = [&state, launch, name, cluster = request.cluster](
-                                 sim::Work& work) { return run(state, launch, cluster, name, work); },
+                      .run = [&state, launch, name](sim::Work& work) { return run(state, launch, name, work); },
                       .may_wait_for_host = traits.polls};
   operation.label.fences = traits.fences;
   return operation;
