@@ -71,6 +71,21 @@ TEST_CASE("a user's kernel fails for a race that the compiler hides, and passes 
   CHECK(row.launches.at(0).counts.value().total.wavefronts() == 0);  // the counts are the real build's
 }
 
+TEST_CASE("a race that the compiler hides is found whatever flags it is given", "[run]") {
+  const std::string flags = GENERATE("-G", "-G -dopt on", "-rdc=true --use_fast_math");
+  const Run run = run_text(R"(__global__ void k(int* out) {
+      __shared__ int five;
+      if (threadIdx.x == 0) five = 5;
+      out[threadIdx.x] = five;
+    }
+    int main() { int* out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); })",
+                           split(flags, ' '));
+  INFO(flags << run.output.err);
+  const std::vector<Hazard> hazards = hazards_in(run.report);
+  REQUIRE(hazards.size() == 1);
+  CHECK(hazards[0].kind == HazardKind::race);
+}
+
 TEST_CASE("a race on the part of an array that the compiler keeps is reported once", "[run]") {
   const Run run = run_text(R"(__global__ void k(int* out) {
       __shared__ int two[2];

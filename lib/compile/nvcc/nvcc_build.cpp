@@ -193,7 +193,9 @@ ProcessOutput NvccBuild::compile(const SourceUnit& unit, std::vector<std::string
   const std::string for_host = host_options(unit);
   write_file(file(unit.stem + ".options"), for_host);
 
+  const bool unoptimised = std::ranges::count(options, "-G") > 0;
   for (const std::string& option : flags_.for_nvcc) {
+    if (unoptimised && (option.starts_with("-dopt") || option.starts_with("--dopt"))) continue;
     if (option == "-G") std::erase(options, "-lineinfo");  // which it implies
     if (unit.language != Language::c || !option.starts_with("-std=")) options.push_back(option);
   }
