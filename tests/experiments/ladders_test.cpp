@@ -95,6 +95,14 @@ TEST_ON_BOTH_DEVICES("direct and deep are right for each type, alignment and siz
   check("bf16", "deep", "128", "64", "1,3");
 }
 
+// Only A's own rows are loaded, and with k = 700 the ring goes round again over the ones that were cleared.
+TEST_ON_BOTH_DEVICES("cluster is right with fewer rows than a box", "[matmul]") {
+  SKIP_UNLESS(device.spec().architecture == 90, "not Hopper");
+  const FlagTexts flags{{"m", "1,41"},    {"n", "70"},      {"k", "700"},    {"type", "tf32,bf16"},
+                        {"tile_m", "64"}, {"tile_n", "64"}, {"stages", "4"}, {"method", "tiles,deep"}};
+  check_all_passed(run(device, matmul::experiment(), {flags, {"cluster"}, false}));
+}
+
 TEST_CASE("tuned and cluster choose a kernel by the shape, and name it", "[matmul]") {
   const auto chosen = [](FlagTexts flags, const char* model = "h100") {
     const std::string variant = flags.contains("type") ? "cluster" : "tuned";

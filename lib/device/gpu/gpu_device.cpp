@@ -108,6 +108,10 @@ CUresult GpuDevice::try_launch(const Launch& launch, Stream stream) {
     attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                           .value = {.clusterDim = {narrow(cluster->x), narrow(cluster->y), narrow(cluster->z)}}});
   }
+  if (launch.starts_early && spec().architecture >= 90) {
+    attributes.push_back({.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                          .value = {.programmaticStreamSerializationAllowed = 1}});
+  }
   const CUlaunchConfig config{.gridDimX = narrow(launch.grid.x),
                               .gridDimY = narrow(launch.grid.y),
                               .gridDimZ = narrow(launch.grid.z),

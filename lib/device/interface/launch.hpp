@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <optional>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -57,9 +56,10 @@ struct Launch {
   Shape block;
   std::int64_t shared_bytes = 0;  // dynamic; the device opts in above 48 KiB
   std::vector<Argument> args;
-  bool cooperative = false;  // all blocks are resident at once, and may wait for each other
-  bool main = false;         // of a variant's several launches, the one that its row shows
+  bool cooperative = false;      // all blocks are resident at once, and may wait for each other
+  bool main = false;             // of a variant's several launches, the one that its row shows
   std::optional<Shape> cluster;  // in blocks, for a kernel without __cluster_dims__
+  bool starts_early = false;     // on Hopper and later, before the last launch has ended; the kernel itself must wait
 };
 
 // Throw Skip with what was asked and the limit.

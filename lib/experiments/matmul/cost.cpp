@@ -26,7 +26,9 @@ constexpr double add_launch = 8460;    // clocks for the launch of add_parts.cu
 constexpr double add_byte = 1.54;      // for each byte of the parts, the bytes that DRAM could move meanwhile
 constexpr double widen_launch = 4860;  // the same for widen.cu
 constexpr double widen_byte = 1.99;
-constexpr double dram_byte = 0.696;  // the same for each byte of A, B and C
+constexpr double early_add = 2600;  // what an early start (kernels/early_start.cuh) saves of each; measured, not fitted
+constexpr double early_widen = 3900;
+constexpr double dram_byte = 0.696;  // as add_byte, for each byte of A, B and C
 constexpr double dram_run = 38.5;    // and on top, for each run of neighbouring bytes that a block fetches
 constexpr double latency = 682;      // clocks of a step's fetch, which more stages hide
 constexpr double unhidden_store =
@@ -62,8 +64,10 @@ class Estimate {
                            (block_.widens_b && !given_.in_chunks(given_.n) ? b_bytes() : 0);
     const std::int64_t parts = over_work_items() ? tiling_.shared_tiles * tiling_.ways * tile_.cluster : 0;
     const double part_bytes = real(parts * tile_.m * tile_.n) * sizeof(float);
-    return (widened > 0 ? widen_launch + widened * widen_byte / dram_bytes_per_clock_ : 0) +
-           (parts > 0 ? add_launch + part_bytes * add_byte / dram_bytes_per_clock_ : 0);
+    const double widening = widen_launch - (block_.starts_early ? early_widen : 0);
+    const double adding = add_launch - (spec_.architecture >= 90 ? early_add : 0);
+    return (widened > 0 ? widening + widened * widen_byte / dram_bytes_per_clock_ : 0) +
+           (parts > 0 ? adding + part_bytes * add_byte / dram_bytes_per_clock_ : 0);
   }
 
   // For each byte of an operand with rows of that length. A widened copy is well aligned.

@@ -24,6 +24,7 @@ Block cluster_block(const Tile& tile, const Operands& given) {
     Block block = ring_block(tile, given.type, boxes * tile.m * box_row_bytes);
     block.costs = given.type == Type::tf32 ? &swapped_costs : &cluster_costs;
     block.store_boxes = boxes;
+    trim_waits(block, given);
     return block;
   };
   if (given.type == Type::tf32 || !given.in_chunks(given.n)) return with_boxes(0);
@@ -125,7 +126,8 @@ Plan split(Planner& planner) {
        .grid = {persistent_grid(planner, tiling)},
        .block = {tiling.block.threads},
        .shared_bytes = tiling.block.shared_bytes,
-       .args = {device.tensor_map(a), device.tensor_map(b), given.c, given.m, given.n, given.k, tiling.work_items()}},
+       .args = {device.tensor_map(a), device.tensor_map(b), given.c, given.m, given.n, given.k, tiling.work_items()},
+       .starts_early = true},
       tiling);
   return plan;
 }

@@ -63,10 +63,17 @@ Block ring_block(Tile tile, Type operand, std::int64_t other_bytes) {
           .widens_b = true};
 }
 
+void trim_waits(Block& block, const Operands& given) {
+  block.starts_early = !given.in_chunks(given.k) || !given.in_chunks(given.n);
+  if (block.tile.cluster * block.tile.m == box_rows) block.a_box_rows = std::min(box_rows, round_up(given.m, 8));
+}
+
 Kernel ring_kernel(Planner& planner, const std::string& name, const Block& block, Type operand, const Constants& more) {
   Constants constants = constants_of(block.tile);
   constants.set("TYPE", std::string(type_name(operand)));
   constants.set("SWAPPED", operand == Type::tf32);
+  constants.set("STARTS_EARLY", block.starts_early);
+  constants.set("A_ROWS", block.a_box_rows);
   constants.set("SHARED_BYTES", block.shared_bytes);
   for (const auto& [constant, value] : more) constants.set(constant, value);
   return planner.kernel(textf("matmul/{}.cu", name), "matmul_" + name, constants);
@@ -74,13 +81,15 @@ Kernel ring_kernel(Planner& planner, const std::string& name, const Block& block
 
 Launch launch_on_maps(Planner& planner, Plan& plan, const Kernel& kernel, const Block& block, const Shape& grid) {
   auto [a, b] = widened_operands(planner, plan);
+  a.box_rows = static_cast<int>(block.a_box_rows);
   b.box_rows = static_cast<int>(block.tile.k);
   return {.kernel = kernel,
           .grid = grid,
           .block = {block.threads},
           .shared_bytes = block.shared_bytes,
           .args = {planner.device().tensor_map(a), planner.device().tensor_map(b)},
-          .main = true};
+          .main = true,
+          .starts_early = block.starts_early};
 }
 
 }  // namespace cudalab::matmul

@@ -18,6 +18,10 @@ std::int64_t ring_depth(Type operand);
 // Throws Skip for a tile that wgmma cannot take.
 Block ring_block(Tile tile, Type operand, std::int64_t other_bytes = 0);
 
+// For a kernel that heeds STARTS_EARLY and clears its spare rows: it starts beside the copying of ragged operands, and
+// loads no more rows than A has.
+void trim_waits(Block& block, const Operands& given);
+
 Kernel ring_kernel(Planner& planner, const std::string& name, const Block& block, Type operand,
                    const Constants& more = {});
 

@@ -93,6 +93,7 @@ std::vector<Block> deep_blocks(const Operands& given, std::int64_t /*ways*/) {
     Block& block = blocks.emplace_back(ring_block(tile, given.type));
     block.method = Method::deep;
     block.costs = &deep_costs;
+    trim_waits(block, given);
     block.threads = (block.working_warps + 1) * warp_size;
     block.registers = tile.m * tile.n / (block.working_warps * warp_size) + other_registers;
   }

@@ -161,7 +161,8 @@ void launch_work_items(Planner& planner, Plan& plan, Launch launch, const Tiling
   plan.steps.emplace_back(Launch{.kernel = planner.kernel("matmul/add_parts.cu", "matmul_add_parts", constants),
                                  .grid = {outputs / 4 / threads, tiling.shared_tiles},
                                  .block = {threads},
-                                 .args = {given.c, given.m, given.n, Argument::bytes_of(split)}});
+                                 .args = {given.c, given.m, given.n, Argument::bytes_of(split)},
+                                 .starts_early = true});
 }
 
 Launch block_per_work_item(const Kernel& kernel, const Tiling& tiling, const Operands& given) {

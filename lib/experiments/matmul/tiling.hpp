@@ -42,9 +42,11 @@ struct Block {
   std::int64_t warp_n = 0;
   std::int64_t groups = 1;          // of warps, each with its own sums
   std::int64_t store_boxes = 0;     // from which each warp has TMA store its sums
+  std::int64_t a_box_rows = 64;     // that TMA loads at a time
   std::int64_t row_alignment = 16;  // bytes, short of which fetching a row is slower
   bool widens_a = false;            // whether a copy is made first, if the rows are not whole chunks
   bool widens_b = false;
+  bool starts_early = false;  // beside the launch that makes those copies; see kernels/early_start.cuh
 };
 
 struct Tiling {

@@ -2,9 +2,10 @@
 //
 // Atomic additions would save this launch, but their order, and so the rounding, would change from run to run.
 //
-// Launch: one thread for every four outputs of a tile along x, and one tile for each y.
+// Launch: one thread for every four outputs of a tile along x, and one tile for each y. It starts early.
 
 #include "matmul/chunks.cuh"
+#include "matmul/early_start.cuh"
 #include "matmul/types.cuh"
 #include "matmul/work_items.cuh"
 
@@ -15,7 +16,8 @@ extern "C" __global__ void matmul_add_parts(Element* __restrict__ c, int m, int 
   const int column = origin.column + slot % TILE_N;
   if (row >= m || column >= n) return;
 
-  const float* __restrict__ parts = split.parts + 1LL * blockIdx.y * split.ways * CLUSTER_M * TILE_N;
+  wait_for_previous_kernel();
+  const float* parts = split.parts + 1LL * blockIdx.y * split.ways * CLUSTER_M * TILE_N;
   float sum[4] = {};
 #pragma unroll 8
   for (int way = 0; way < split.ways; ++way) {

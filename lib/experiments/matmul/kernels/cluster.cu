@@ -17,6 +17,7 @@
 // Launch: one block for each SM, in clusters of CLUSTER, which take one work item (work_items.cuh) after another.
 // Watch:  --cluster 1,2, and the tiles that it chooses for small and for thin problems.
 
+#include "matmul/early_start.cuh"
 #include "matmul/ring.cuh"
 #include "matmul/wgmma_output.cuh"
 
@@ -29,7 +30,7 @@ struct Shared {
 
 // As load_stage, but for this block's part of B alone. The rest of the bytes come from the other blocks.
 __device__ void load_together(Slot slot, const TensorMap& a, const TensorMap& b, Position tile, int step, int rank) {
-  arrive_expecting(slot.full, sizeof(Stage));
+  arrive_expecting(slot.full, LOADED_BYTES);
   for (int box = 0; box < A_BOXES; ++box) load_box(slot.stage.a[box], a, a_origin(tile, step, box), slot.full);
   for (int box = rank; box < B_BOXES; box += CLUSTER) {
     multicast_box(slot.stage.b[box], b, b_origin(tile, step, box), slot.full, CLUSTER);
@@ -78,6 +79,7 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
     init_ring(shared.ring, CLUSTER * CONSUMER_WARPS);
     publish_barriers();
   }
+  clear_spare_rows(shared.ring);
   synchronize_cluster();  // every block's barriers exist before anyone signals them
 
   const int group = warpgroup_index();
@@ -87,6 +89,7 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(THREADS, 1)
   if (group == CONSUMERS) {
     give_up_registers();
     if (threadIdx.x != PRODUCER_THREAD) return;
+    if (STARTS_EARLY) wait_for_previous_kernel();  // which is widening A or B
     for (int index = blockIdx.x / CLUSTER; index < work_items; index += gridDim.x / CLUSTER) {
       const WorkItem work = work_item(index, m, n, k, split);
       const Position tile{work.origin.row + rank * TILE_M, work.origin.column};

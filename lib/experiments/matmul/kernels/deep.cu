@@ -8,6 +8,7 @@
 // Launch: see BlockWork. A warpgroup for each 64 rows, and one more warp.
 // Watch:  --method deep with --split-k 1,2,4,8, at --m 512 --n 512 --k 8192.
 
+#include "matmul/early_start.cuh"
 #include "matmul/ring.cuh"
 #include "matmul/shared_depth.cuh"
 
@@ -22,7 +23,8 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(PRODUCER_THREAD + 32, B
     prefetch_map(b);
     init_ring(ring, CONSUMER_WARPS);
   }
-  __syncthreads();  // the barriers exist before anyone waits on them
+  clear_spare_rows(ring);
+  __syncthreads();  // the barriers and those zeros exist before anyone uses them
 
   const int group = warpgroup_index();
   const BlockWork work(k, TILE_K);
@@ -30,6 +32,7 @@ extern "C" __global__ void IN_CLUSTERS __launch_bounds__(PRODUCER_THREAD + 32, B
   Cursor cursor(ring);
 
   if (group == CONSUMERS) {
+    if (STARTS_EARLY) wait_for_previous_kernel();  // which is widening A or B
 #pragma unroll 1
     for (int start = work.begin; start < work.end && threadIdx.x == PRODUCER_THREAD; start += TILE_K) {
       const Slot slot = cursor.next_empty();

@@ -28,6 +28,16 @@ __device__ inline void init_ring(Ring& ring, int reading_warps) {
   publish_to_tma();
 }
 
+// All threads call this, before that barrier.
+__device__ inline void clear_spare_rows(Ring& ring) {
+  static_assert(SPARE_BYTES == 0 || CLUSTER_M == BOX_ROWS);
+  if (SPARE_BYTES == 0) return;
+  for (int at = threadIdx.x * sizeof(uint4); at < SPARE_BYTES; at += blockDim.x * sizeof(uint4)) {
+    for (Stage& stage : ring.stages) *static_cast<uint4*>(stage.a[0].at(A_ROWS + at / ROW_BYTES, at % ROW_BYTES)) = {};
+  }
+  publish_to_tma();
+}
+
 struct Slot {
   Stage& stage;
   Barrier& full;

@@ -15,6 +15,7 @@
 // Launch: as `persistent`, over the work items of work_items.cuh. A step takes three stages, one for each part.
 // Watch:  the error beside cuBLAS's, with --init random and with --init positive.
 
+#include "matmul/early_start.cuh"
 #include "matmul/ring.cuh"
 #include "matmul/wgmma_output.cuh"
 
@@ -35,6 +36,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1)
   if (group == CONSUMERS) {
     give_up_registers();
     if (threadIdx.x != PRODUCER_THREAD) return;
+    wait_for_previous_kernel();  // which writes the parts of B
     for (int index = blockIdx.x; index < work_items; index += gridDim.x) {
       const WorkItem work = work_item(index, m, n, k, split);
       for (int step = work.begin / TILE_K * PARTS; step < ceil_div(work.end, TILE_K) * PARTS; ++step) {

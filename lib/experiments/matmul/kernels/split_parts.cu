@@ -13,6 +13,7 @@
 #include <cuda_bf16.h>
 
 #include "matmul/chunks.cuh"
+#include "matmul/early_start.cuh"
 
 constexpr int PARTS = 3;
 constexpr int WIDTH = PER_CHUNK<float>;
@@ -67,6 +68,7 @@ extern "C" __global__ void split_a(const float* __restrict__ a, __nv_bfloat16* _
 
 extern "C" __global__ void split_b(const float* __restrict__ b, __nv_bfloat16* __restrict__ parts, int k, int n,
                                    int padded_k, int pitch) {
+  let_next_kernel_start();
   const long long depth = first_element() / pitch;
   const int column = first_element() - depth * pitch;
   if (depth >= padded_k) return;

@@ -28,6 +28,11 @@ struct Stage {
   BoxOfB b[B_BOXES];
 };
 
+// TMA is slow to make the zeros beyond a matrix's last row. So where all of A is lower than a box, its map may load
+// only A_ROWS rows. The kernel then clears the spare ones, once.
+constexpr int SPARE_BYTES = (BOX_ROWS - A_ROWS) * ROW_BYTES;
+constexpr int LOADED_BYTES = sizeof(Stage) - SPARE_BYTES;
+
 // Only dynamic shared memory can exceed 48 KiB. The launch asks for SHARED_BYTES of it.
 template <class Layout>
 __device__ Layout& dynamic_shared() {
@@ -56,7 +61,7 @@ __device__ inline Position b_origin(Position tile, int step, int box) {
 // One thread calls this. A phase of `full` ends when the whole stage has landed.
 __device__ inline void load_stage(Stage& stage, const TensorMap& a, const TensorMap& b, Position tile, int step,
                                   Barrier& full) {
-  arrive_expecting(full, sizeof(Stage));
+  arrive_expecting(full, LOADED_BYTES);
   for (int box = 0; box < A_BOXES; ++box) load_box(stage.a[box], a, a_origin(tile, step, box), full);
   for (int box = 0; box < B_BOXES; ++box) load_box(stage.b[box], b, b_origin(tile, step, box), full);
 }

@@ -3,6 +3,7 @@
 // Launch: one thread for each chunk of the first copy, and then for each of the second.
 
 #include "matmul/chunks.cuh"
+#include "matmul/early_start.cuh"
 #include "matmul/types.cuh"
 
 struct Widening {
@@ -13,6 +14,7 @@ struct Widening {
 };
 
 extern "C" __global__ void matmul_widen(Widening first, Widening second) {
+  let_next_kernel_start();
   const auto chunks_in_row = [](const Widening& job) { return pitch_of<Element>(job.columns) / PER_CHUNK<Element>; };
   const long long index = 1LL * blockIdx.x * blockDim.x + threadIdx.x;
   const long long in_first = 1LL * first.rows * chunks_in_row(first);
