@@ -1,4 +1,5 @@
 // Kernels with a __shared__ variable that nvcc optimises away. Each mistake is marked with the hazard that it is.
+// It is for the simulator only: one kernel waits for a flag with no deadline.
 #include <cooperative_groups.h>
 
 #include <cstdio>
@@ -77,6 +78,17 @@ __global__ void right_with_the_same_value(int* out) {
   atomicAdd(out, threads);
 }
 
+__global__ void __cluster_dims__(2, 1, 1) right_with_the_same_value_in_a_cluster(int* out) {
+  __shared__ int threads;
+  __shared__ int block;
+  cooperative_groups::cluster_group cluster = cooperative_groups::this_cluster();
+  if (threadIdx.x == 0) block = blockIdx.x;
+  cluster.sync();
+  threads = blockDim.x;
+  atomicAdd(out, threads + *cluster.map_shared_rank(&block, 0));
+  cluster.sync();
+}
+
 __global__ void right_with_a_flag(int* out) {
   __shared__ int step;
   __shared__ volatile int ready;
@@ -105,6 +117,7 @@ int main() {
   cudaMemset(out, 0, 256 * sizeof(int));
   right<<<2, 64>>>(out);
   right_with_the_same_value<<<1, 64>>>(out);
+  right_with_the_same_value_in_a_cluster<<<2, 64>>>(out + 1);
   right_with_a_flag<<<1, 64>>>(out);
   right_with_libraries<<<2, 64>>>(out);
   by_setting<false><<<1, 64>>>(out + 1);

@@ -5,6 +5,7 @@
 #include "core/units.hpp"
 #include "device/sim/hopper/pending_sums.hpp"
 #include "device/sim/hopper/pipeline_races.hpp"
+#include "device/sim/observers/own_loads.hpp"
 
 namespace cudalab::sim {
 
@@ -47,10 +48,10 @@ WatchedBlock::WatchedBlock(LaunchState& launch, Runner& runner, WatchedBlock* le
       races_(launch.history, runner.postponed_visits, runner.log, (leader != nullptr ? leader : this)->cluster_times_),
       first_nan_(launch.first_nan) {
   bounds_only_.attach(runner.log);
-  for (Observer* observer :
-       std::initializer_list<Observer*>{&runner.log, &runner.counter, &runner.unwritten, &races_, &undefined_lanes_}) {
+  for (Observer* observer : std::initializer_list<Observer*>{&runner.log, &runner.counter, &runner.unwritten})
     all_checks_.attach(*observer);
-  }
+  attach_races(races_);
+  all_checks_.attach(undefined_lanes_);
   if (launch.launch_options.footprint != nullptr) all_checks_.attach(runner.footprint);
   for (Observers* observers : {&all_checks_, &bounds_only_}) {
     if (launch.watch.has_line()) observers->attach(launch.watch);
@@ -60,7 +61,7 @@ WatchedBlock::WatchedBlock(LaunchState& launch, Runner& runner, WatchedBlock* le
   const DecodedKernel& kernel = launch.grid.kernel;
   if (kernel.has_pipelines) {
     pipeline_races_ = leader != nullptr ? leader->pipeline_races_ : std::make_shared<PipelineRaces>(launch.grid);
-    all_checks_.attach(*pipeline_races_);
+    attach_races(*pipeline_races_);
   }
   if (kernel.has_wgmma) {
     pending_sums_ = std::make_unique<PendingSums>(kernel);
@@ -69,6 +70,11 @@ WatchedBlock::WatchedBlock(LaunchState& launch, Runner& runner, WatchedBlock* le
   while (leader == nullptr && std::ssize(block.cluster()) < launch.grid.cluster.volume()) {
     block.lead(followers_.emplace_back(std::make_unique<WatchedBlock>(launch, runner, this))->block);
   }
+}
+
+void WatchedBlock::attach_races(Observer& races) {
+  const bool unoptimised = !block.grid().kernel.removed_shared.empty();
+  all_checks_.attach(unoptimised ? *filters_.emplace_back(std::make_unique<WithoutOwnLoads>(races)) : races);
 }
 
 void WatchedBlock::start(std::int64_t number, bool checked) {

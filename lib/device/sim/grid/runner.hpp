@@ -96,12 +96,15 @@ class WatchedBlock {
   Block block;
 
  private:
+  void attach_races(Observer& races);
+
   Runner* runner_;
   std::vector<std::unique_ptr<WatchedBlock>> followers_;
   ClusterTimes cluster_times_;
   std::shared_ptr<Observer> pipeline_races_;  // one for the whole cluster
   std::unique_ptr<Observer> pending_sums_;
   RaceObserver races_;
+  std::vector<std::unique_ptr<Observer>> filters_;  // that stand before those searches for races
   UndefinedLaneObserver undefined_lanes_;
   FirstNan first_nan_;
   Observers all_checks_;

@@ -35,7 +35,6 @@ void RaceObserver::block_started(const Block& block) {
     shared_ = History(round_up(block.shared_bytes(), row_bytes));
     full_rows_.assign(ceil_div(block.shared_bytes(), row_bytes), 0);
   }
-  if (!block.grid().kernel.removed_shared.empty()) own_stores_ = std::make_unique<OwnStores>();
   if (block.rank() == 0) cluster_->assign(block.cluster().size(), {});
   ordering_.start_block(block.number(), static_cast<int>(block.warps().size()));
   shared_.settle(last_barrier_ = ordering_.now());
@@ -43,7 +42,6 @@ void RaceObserver::block_started(const Block& block) {
 }
 
 void RaceObserver::barrier(const Block& block, int number, Mask arrived_warps, Mask waiting_warps) {
-  if (own_stores_) own_stores_->forget(arrived_warps);
   const auto waits = [&](const Warp& warp) { return warp.live() == 0 || has_lane(waiting_warps, warp.index()); };
   if (std::popcount(arrived_warps) == std::ssize(block.warps()) && std::ranges::all_of(block.warps(), waits)) {
     ordering_.synchronize_block();
@@ -58,7 +56,6 @@ void RaceObserver::barrier(const Block& block, int number, Mask arrived_warps, M
 
 void RaceObserver::synchronization(const Warp& warp, const Synchronization& what) {
   using Kind = Synchronization::Kind;
-  if (own_stores_) own_stores_->forget(lane_bit(warp.index()));
   if (what.kind == Kind::warp) {
     ordering_.synchronize_lanes(warp.index(), what.lanes, warp.live());
   } else if (what.kind == Kind::copy_engine) {
@@ -76,7 +73,6 @@ void RaceObserver::synchronization(const Warp& warp, const Synchronization& what
 
 void RaceObserver::signal(const Warp& warp, const Signal& signal) {
   using Kind = Signal::Kind;
-  if (own_stores_) own_stores_->forget(lane_bit(warp.index()));
   if (signal.kind == Kind::cluster_arrival) {
     ordering_.fence(warp.index(), true);
     ordering_.release(warp.index());
@@ -102,7 +98,6 @@ void RaceObserver::access(const Warp& warp, const Access& access) {
 // What an atomic, volatile or ordered access does to the order of the others.
 void RaceObserver::order_around(const Warp& warp, const Access& access) {
   const MemoryUse& use = access.use;
-  if (own_stores_) own_stores_->forget(lane_bit(warp.index()));
   const bool between_blocks = access.space != Space::shared && !use.block_scope;
   if (use.writes()) {
     if (use.strength == Strength::ordered) ordering_.fence(warp.index(), use.block_scope);
@@ -224,8 +219,7 @@ void RaceObserver::visit_shared(const Warp& warp, const Access& access) {
     }
   }
   if (signal && !visit.observes) return;
-  const Mask lanes = own_stores_ ? own_stores_->others(warp.index(), access) : access.lanes;
-  shared_.record(visit, lanes, static_cast<std::int64_t>(access.base), access.pattern->offsets, found_);
+  shared_.record(visit, access.lanes, static_cast<std::int64_t>(access.base), access.pattern->offsets, found_);
   for (const Conflict& conflict : found_) {
     report_race(*log_, warp.block().grid(), access.address(conflict.lane),
                 warp.block().actor(warp.thread(0), access.site), visit, conflict);

@@ -2,10 +2,7 @@
 // with pipelines is left to hopper/pipeline_races.hpp.
 #pragma once
 
-#include <memory>
-
 #include "device/sim/observers/global_history.hpp"
-#include "device/sim/observers/own_stores.hpp"
 
 namespace cudalab::sim {
 
@@ -55,7 +52,6 @@ class RaceObserver final : public Observer {
   std::vector<SettledRead> settled_reads_;
   std::vector<std::uint32_t> full_rows_;  // the start of the last block that is known to have written all of each row
   std::vector<Conflict> found_;
-  std::unique_ptr<OwnStores> own_stores_;  // only in an unoptimised build
 };
 
 }  // namespace cudalab::sim
