@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "report/render/saved/read.hpp"
@@ -29,23 +27,12 @@ std::string notes_of(const Run& run) { return join(run.report.notes, "\n"); }
 
 TEST_CASE("mistakes with a shared variable that was optimised away are found, and nothing else changes", "[run]") {
   const std::string path = "tests/run/programs/removed_shared.cu";
-  std::multiset<std::string> marked;
-  for (int number = 1; const std::string& line : split(read_source(path), '\n')) {
-    if (const std::size_t at = line.find(";  // "); at != line.npos && line.find(' ', at + 6) == line.npos)
-      marked.insert(textf("{} {}", line.substr(at + 6), number));
-    ++number;
-  }
-  REQUIRE(marked.size() == 6);
-
   const Run run = run_program({source_path(path)});
   INFO(run.output.err);
-  std::multiset<std::string> found;
-  for (const Hazard& hazard : hazards_in(run.report)) {
-    found.insert(textf("{} {}", hazard_names.at(static_cast<std::size_t>(hazard.kind)), hazard.line));
-    CHECK_THAT(hazard.detail, ContainsSubstring("has optimised this variable away"));
-  }
-  CHECK(found == marked);
-  CHECK(run.output.exit_code == 1);
+  check_marked_hazards(run, path, {"race", "uninitialized", "out_of_bounds"});
+  const std::vector<Hazard> hazards = hazards_in(run.report);
+  CHECK(hazards.size() == 6);
+  for (const Hazard& hazard : hazards) CHECK_THAT(hazard.detail, ContainsSubstring("has optimised this variable away"));
   CHECK(run.output.out == textf("first call\n{}\n", 2 * 63 * 3 + 64 * 64 + 10 + 4 * 32 * 2));
   CHECK_THAT(notes_of(run), !ContainsSubstring("optimised"));
 }

@@ -32,13 +32,17 @@ Run check_prints_as_on_a_gpu(const std::string& program, const std::string& expe
   return run;
 }
 
-int line_marked(const std::string& path, const std::string& comment) {
-  const std::vector<std::string> lines = split(read_source(path), '\n');
-  const auto marked =
-      std::ranges::find_if(lines, [&](const std::string& line) { return line.ends_with("// " + comment); });
-  REQUIRE(marked != lines.end());
-  return static_cast<int>(marked - lines.begin()) + 1;
+static std::vector<int> lines_marked(const std::string& path, const std::string& comment) {
+  std::vector<int> numbers;
+  for (int number = 1; const std::string& line : split(read_source(path), '\n')) {
+    if (line.ends_with("// " + comment)) numbers.push_back(number);
+    ++number;
+  }
+  REQUIRE(!numbers.empty());
+  return numbers;
 }
+
+int line_marked(const std::string& path, const std::string& comment) { return lines_marked(path, comment).front(); }
 
 std::vector<Hazard> hazards_in(const Report& report) {
   std::vector<Hazard> hazards;
@@ -52,7 +56,9 @@ void check_marked_hazards(const Run& run, const std::string& path, const std::se
   std::set<std::pair<std::string, int>> marked;
   for (const Hazard& hazard : hazards_in(run.report))
     found.emplace(hazard_names.at(static_cast<std::size_t>(hazard.kind)), hazard.line);
-  for (const std::string& kind : kinds) marked.emplace(kind, line_marked(path, kind));
+  for (const std::string& kind : kinds) {
+    for (const int line : lines_marked(path, kind)) marked.emplace(kind, line);
+  }
   CHECK(found == marked);
   CHECK(run.output.exit_code == 1);
 }

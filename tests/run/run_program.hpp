@@ -30,7 +30,7 @@ int line_marked(const std::string& path, const std::string& comment);
 
 std::vector<Hazard> hazards_in(const Report& report);
 
-// The run has exactly these hazards, each on the line that ends in a comment with its kind.
+// The run has exactly these hazards, on the lines that end in a comment with their kind.
 void check_marked_hazards(const Run& run, const std::string& path, const std::set<std::string>& kinds);
 
 }  // namespace cudalab::test

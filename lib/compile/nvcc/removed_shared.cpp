@@ -99,8 +99,9 @@ void add_unoptimised_build(Module& module, const NvccBuild& build, const SourceU
 
   std::string ptx = build.ptx(again, module.files);
   adopt_private_symbols(ptx, join(removed, " ") + module.ptx);
-  Sizes whole = shared_sizes(ptx);
-  std::erase_if(removed, [&](const std::string& symbol) { return bytes_in_pieces(kept, symbol) >= whole[symbol]; });
+  for (const auto& [symbol, bytes] : shared_sizes(ptx)) {
+    if (bytes_in_pieces(kept, symbol) >= bytes) std::erase(removed, symbol);
+  }
   if (!removed.empty()) module.unoptimised = {std::move(removed), std::move(ptx)};
 }
 

@@ -41,13 +41,13 @@ std::pair<Space, std::uint64_t> window_of(std::uint64_t generic) {
 std::int64_t offset_in(const Extent& array, std::uint32_t address) { return static_cast<int>(address - array.offset); }
 
 Extent nearest_shared_array(const GridState& grid, std::uint32_t address) {
-  std::vector<Extent> arrays = grid.kernel.shared_variables;
-  if (arrays.empty() || grid.dynamic_shared_bytes > 0 || address >= grid.kernel.dynamic_shared_offset) {
-    arrays.push_back({grid.kernel.dynamic_shared_offset, static_cast<std::uint32_t>(grid.dynamic_shared_bytes)});
-  }
-  return std::ranges::min(arrays, {}, [&](const Extent& array) {
+  const auto distance = [&](const Extent& array) {
     return std::max(-offset_in(array, address), offset_in(array, address) - array.bytes);
-  });
+  };
+  const Extent dynamic{grid.kernel.dynamic_shared_offset, static_cast<std::uint32_t>(grid.dynamic_shared_bytes)};
+  if (grid.kernel.shared_variables.empty()) return dynamic;
+  const Extent nearest = std::ranges::min(grid.kernel.shared_variables, {}, distance);
+  return dynamic.bytes > 0 || address >= dynamic.offset ? std::ranges::min(nearest, dynamic, {}, distance) : nearest;
 }
 
 std::string describe_stray(const Extent& nearest, std::uint32_t address) {
